@@ -3,6 +3,7 @@
 python run.py [DIR] [JupyterLab options]   open the lessons
 python run.py restore LESSON [DIR]         get a fresh copy of a lesson, keeping the old one
 python run.py test [pytest options]        run ruff, mypy, pytest and nbval
+python run.py train | sample | score ...   character language models (add --help)
 python run.py build [LESSON ...]           build notebooks/ from notebooks/source/
 """
 
@@ -50,6 +51,8 @@ def main(arguments: "list[str]") -> int:  # rnnlib needs Python 3.11 or newer: t
         return run_module("rnnlib.course.build", *rest)
     if command in ("start", "restore"):
         return run_module("rnnlib", *arguments)
+    if command in ("train", "sample", "score"):
+        return run_module("rnnlib", *arguments, cwd=Path.cwd())  # their files are the user's
     return run_module("rnnlib", "start", *arguments)
 
 
@@ -111,8 +114,8 @@ def test(options: "list[str]") -> int:
     return fail("Failed: " + ", ".join(failed) + ".") if failed else 0
 
 
-def run_module(*arguments: str) -> int:
-    child = subprocess.Popen([str(PYTHON), "-m", *arguments], cwd=ROOT)
+def run_module(*arguments: str, cwd: Path = ROOT) -> int:
+    child = subprocess.Popen([str(PYTHON), "-m", *arguments], cwd=cwd)
     while True:
         try:
             return child.wait()

@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rnnlib.cell import Cell
     from rnnlib.exercises import check
+    from rnnlib.nn import load
     from rnnlib.probe import Trace, trace
+    from rnnlib.text import read_text
     from rnnlib.viz import explore
 
-__all__ = ["Cell", "Trace", "check", "explore", "trace"]
+__all__ = ["Cell", "Trace", "check", "explore", "load", "read_text", "trace"]
 
 _HOMES = {
     "Cell": "cell",
     "Trace": "probe",
     "check": "exercises",
     "explore": "viz",
+    "load": "nn",
+    "read_text": "text",
     "trace": "probe",
 }
 _PACKAGES = ("exercises", "nn", "probe", "scratch", "tasks", "text", "viz")

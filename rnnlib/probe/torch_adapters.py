@@ -34,7 +34,9 @@ def module_signals(
         h0 = None if state is None else cast_like(state, model.Wh)
         return {"h": to_numpy(model.states(cast_like(inputs, model.Ux), h0))}
     if isinstance(model, LanguageModel):
-        xs = inputs if from_text else model.vectors(inputs)
+        xs = to_numpy(inputs) if from_text else model.vectors(inputs)
+        if from_text and model.embedding:
+            xs = xs @ to_numpy(model.embedding.weight)
         return _stock_signals(model.layer, xs, state, layer, from_text)
     if isinstance(model, torch.nn.RNNBase):
         return _stock_signals(model, inputs, state, layer, from_text)

@@ -1,7 +1,9 @@
-"""Text as numbers: passages, vocabularies, windows and n-grams. Imports no torch."""
+"""Text as numbers: files, corpora, vocabularies, windows and n-grams. Imports no torch."""
 
-from rnnlib.text.corpora import ALPHABET, python_reference
+from rnnlib.text.corpora import ALPHABET, Corpus, load_corpus, python_reference
+from rnnlib.text.kneser_ney import KneserNey
 from rnnlib.text.passages import PARROT, PARROT_RETOLD
+from rnnlib.text.reading import EncodingGuess, TextError, read_text
 from rnnlib.text.vocabulary import Vocabulary, one_hot
 from rnnlib.text.windows import make_windows, random_windows
 
@@ -9,9 +11,15 @@ __all__ = [
     "ALPHABET",
     "PARROT",
     "PARROT_RETOLD",
+    "Corpus",
+    "EncodingGuess",
+    "KneserNey",
+    "TextError",
     "Vocabulary",
+    "load_corpus",
     "make_windows",
     "one_hot",
     "python_reference",
     "random_windows",
+    "read_text",
 ]

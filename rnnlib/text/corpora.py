@@ -1,9 +1,19 @@
-"""A corpus that every Python carries, so that the lessons run offline."""
+"""The named corpora: two that every Python carries, so that lessons run offline, and two books."""
 
+import os
 import re
+import sys
+import sysconfig
 import unicodedata
+import zlib
+from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from pydoc_data.topics import topics
+from typing import NamedTuple, Self
+
+from rnnlib.text import downloads
+from rnnlib.text.reading import TextError, read_text
 
 # Fixed, because the corpus and its rarer characters differ between Python versions.
 ALPHABET = "\n" + "".join(chr(code) for code in range(32, 127))
@@ -12,15 +22,79 @@ _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _RULED_LINE = re.compile(r"[-=*~^]{4,}")
 
 
+class Corpus(NamedTuple):
+    """A text in two parts: one to train on, and one held out for the final score."""
+
+    training: str
+    held_out: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        """Hold out the last tenth."""
+        cut = len(text) * 9 // 10
+        return cls(text[:cut], text[cut:])
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self.training):,} characters, and {len(self.held_out):,} held out>"
+
+
+def load_corpus(source: str | os.PathLike[str], encoding: str | None = None) -> Corpus:
+    """Return the text of a file, or else the corpus of that name."""
+    path = Path(source).expanduser()
+    name = str(source).lower().replace("-", "_")
+    name = _SHIPPED_MODELS_READ.get(name, name)
+    if name in CORPORA and not path.is_file():
+        return CORPORA[name]()
+    if not path.exists():
+        raise TextError(
+            f"There is no file {path.absolute()}. Check its name, or choose a corpus: "
+            f"{', '.join(CORPORA)}."
+        )
+    return Corpus.of(read_text(path, encoding))
+
+
 @cache
 def python_reference() -> str:
     """Return Python's language reference in `ALPHABET`, a paragraph a line, none repeated."""
     paragraphs = (part for name in sorted(topics) for part in topics[name].split("\n\n"))
     # Tables and underlined headings are drawings more than text.
-    lines = (_plain_line(part) for part in paragraphs if not _RULED_LINE.search(part))
+    lines = (_plain(" ".join(p.split())) for p in paragraphs if not _RULED_LINE.search(p))
     return "".join(f"{line}\n" for line in dict.fromkeys(lines) if line)
 
 
-def _plain_line(paragraph: str) -> str:
-    unaccented = unicodedata.normalize("NFKD", paragraph.translate(_PLAIN_PUNCTUATION))
-    return "".join(char for char in " ".join(unaccented.split()) if char in ALPHABET)
+def _python_source() -> Corpus:
+    folder = Path(sysconfig.get_path("stdlib"))
+    parts: dict[bool, list[str]] = {False: [], True: []}
+    for name in sorted(sys.stdlib_module_names):
+        if (path := folder / f"{name}.py").is_file():
+            # The name decides, so that a file is on the same side in every version of Python.
+            held_out = zlib.crc32(name.encode()) % 10 == 0
+            parts[held_out].append(_plain(path.read_text(encoding="utf-8", errors="ignore")))
+    if not all(parts.values()):
+        raise TextError(f"This Python has no source files in {folder}. Use a full installation.")
+    return Corpus("".join(parts[False]), "".join(parts[True]))
+
+
+def _war_and_peace() -> Corpus:
+    text = read_text(downloads.fetch(downloads.WAR_AND_PEACE))
+    # The first book's heading stands in the table of contents too.
+    start, end = text.rindex("BOOK ONE: 1805"), text.index("End of the Project Gutenberg")
+    return Corpus.of(text[start:end].rstrip() + "\n")
+
+
+def _plain(text: str) -> str:
+    unaccented = unicodedata.normalize("NFKD", text.translate(_PLAIN_PUNCTUATION))
+    return re.sub(r"[^\n -~]", "", unaccented)
+
+
+CORPORA: dict[str, Callable[[], Corpus]] = {
+    "python_source": _python_source,
+    "python_reference": lambda: Corpus.of(python_reference()),
+    "tinyshakespeare": lambda: Corpus.of(read_text(downloads.fetch(downloads.TINY_SHAKESPEARE))),
+    "war_and_peace": _war_and_peace,
+}
+_SHIPPED_MODELS_READ = {
+    "python": "python_source",
+    "shakespeare": "tinyshakespeare",
+    "tolstoy": "war_and_peace",
+}

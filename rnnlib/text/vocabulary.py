@@ -1,11 +1,16 @@
 """From text to ids to one-hot vectors, and back."""
 
+import sys
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from rnnlib.arrays import Array, expect_ids
+
+UNKNOWN = -1  # what `Vocabulary.lookup` gives for a token that it has never seen
+_CHUNK = 2**20
 
 
 def one_hot(ids: Array, size: int) -> Array:
@@ -56,6 +61,27 @@ class Vocabulary:
                 f"The {self.unit} {unknown} is not in the vocabulary. Leave it out, or build the "
                 "vocabulary from a text that has it."
             ) from None
+
+    def lookup(self, text: str) -> Array:
+        """Like `encode`, with `UNKNOWN` for a strange token, and lean enough for a long text."""
+        if self.unit == "word":
+            return np.array([self._ids.get(word, UNKNOWN) for word in self.split(text)], np.int64)
+        ids = np.empty(len(text), self._ids_by_code.dtype)
+        for start in range(0, len(text), _CHUNK):
+            codes = text[start : start + _CHUNK].encode("utf-32-le", "surrogatepass")
+            ids[start : start + _CHUNK] = self._ids_by_code[np.frombuffer(codes, "<u4")]
+        return ids
+
+    def unseen(self, text: str) -> list[str]:
+        """Return the distinct tokens of `text` that are not in the vocabulary."""
+        tokens = set(self.split(text) if self.unit == "word" else text)
+        return sorted(tokens - self._ids.keys())
+
+    @cached_property
+    def _ids_by_code(self) -> Array:
+        table = np.full(sys.maxunicode + 1, UNKNOWN, np.min_scalar_type(-len(self)))
+        table[[ord(token) for token in self.tokens]] = np.arange(len(self))
+        return table
 
     def decode(self, ids: Iterable[int]) -> str:
         """Return the text that `ids` stand for."""

@@ -31,3 +31,14 @@ def expect_room(ids: Array, length: int) -> None:
             f"A window of {length} needs {length + 1} tokens, but the text has {len(ids)}. "
             "Use a shorter window or a longer text."
         )
+
+
+def stream_batches(ids: Array, batch_size: int, window: int) -> list[tuple[Array, Array]]:
+    """Cut ids into `(inputs, targets)`, so that each column goes on where it left off."""
+    expect_counts(batch_size=batch_size, window=window)
+    expect_room(ids, batch_size * window)
+    length = (len(ids) - 1) // batch_size
+    inputs = ids[: batch_size * length].reshape(batch_size, length).T  # (length, batch)
+    targets = ids[1 : batch_size * length + 1].reshape(batch_size, length).T
+    starts = range(0, length - window + 1, window)
+    return [(inputs[t : t + window], targets[t : t + window]) for t in starts]

@@ -1,10 +1,17 @@
 """Figures and widgets. They read arrays and traces, and hold no model code."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rnnlib.viz.benches import cell_bench, gain_bench, plot_run
 from rnnlib.viz.diagrams import draw_cell, draw_unrolled
 from rnnlib.viz.explorer import explore
 from rnnlib.viz.plots import plot_lines, plot_matrix, plot_seeds, plot_table
 from rnnlib.viz.progress import progress_bar
+
+if TYPE_CHECKING:
+    from rnnlib.viz.temperature import temperature_bench
+    from rnnlib.viz.watching import watch, watch_losses
 
 __all__ = [
     "cell_bench",
@@ -18,4 +25,16 @@ __all__ = [
     "plot_seeds",
     "plot_table",
     "progress_bar",
+    "temperature_bench",
+    "watch",
+    "watch_losses",
 ]
+
+_NEED_TORCH = {"temperature_bench": "temperature", "watch": "watching", "watch_losses": "watching"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the lessons in NumPy do not wait for torch.
+    if name in _NEED_TORCH:
+        return getattr(import_module(f"rnnlib.viz.{_NEED_TORCH[name]}"), name)
+    raise AttributeError(f"module 'rnnlib.viz' has no attribute {name!r}")

@@ -32,3 +32,22 @@ function send(model, name, value) {
   model.set(name, value);
   model.save_changes();
 }
+
+function debounced(action, milliseconds) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, milliseconds);
+  };
+}
+
+function percent(share) {
+  return `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+}
+
+// One row of a bar chart of chances, with a tick at the chance to compare it with.
+function chanceBar(token, chance, compared) {
+  const bar = html("span", { class: "bar" }, html("span", { class: "filled", style: `width: ${100 * chance}%` }));
+  if (compared !== undefined) bar.append(html("span", { class: "tick", style: `left: ${100 * compared}%` }));
+  return html("div", { class: "chance" }, html("code", {}, token), bar, html("output", {}, percent(chance)));
+}

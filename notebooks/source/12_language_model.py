@@ -1,0 +1,513 @@
+# %% [markdown]
+r"""
+# 12. A language model
+
+**Given a book, can the network write something that is not in it?**
+
+In lesson 03 a network learned one paragraph by heart. This time it gets half a million characters, far more than it has weights to store them in. To do well it must find the patterns: spelling, layout, what goes with what.
+
+You will write the three parts of every such program: the batching, the training loop and the sampler. Then you will race your LSTM against a vanilla RNN and against plain counting, and end by training on a text of your own.
+
+*Two sittings of about 50 minutes, with a break marked. Running every cell takes a minute or two.*
+"""
+
+# %%
+import re
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from rnnlib import check, viz
+from rnnlib.exercises import progress, yours_or_reference
+from rnnlib.text import ALPHABET, Vocabulary, load_corpus
+
+SEED = 0
+
+# %% [markdown]
+r"""
+## A book that you already have
+
+Much of Python is written in Python, and that source code is on your computer now. It makes a good book, because you can judge at a glance whether a line of it makes sense.
+
+Some of its files are **held out**: no model will train on them, and all will be scored on them. Holding out whole files matters. A file repeats its own names so often that its second half would be an easy test for anyone who had read its first. To keep the waits short, we take evenly spaced pieces of each part.
+"""
+
+
+# %% tags=["corpus"]
+def pieces_of(text, count):
+    starts = np.linspace(0, len(text) - 2000, count, dtype=int)
+    return "".join(text[start : start + 2000] for start in starts)
+
+
+corpus = load_corpus("python_source")
+text, held_out_text = pieces_of(corpus.training, 250), pieces_of(corpus.held_out, 60)
+alphabet = Vocabulary.of_characters(ALPHABET)
+ids, held_out = alphabet.encode(text), alphabet.encode(held_out_text)
+
+assert len(corpus.training) > 5 * len(ids)
+print(f"{len(ids):,} characters of {len(corpus.training):,}, such as:\n")
+print(re.search(r"def insort_right.*?\n\n\n", "".join(corpus), re.DOTALL)[0])
+
+# %% [markdown]
+r"""
+## Batches that carry on
+
+Until now we have drawn windows at random, and started each from a state of zeros. The network then never knows anything from before its window. But when it writes, it will run for hundreds of characters without a reset, and it should be trained as it will be used.
+
+So cut the text into as many long strips as the batch has columns, like a book shared out among several readers. Each batch is the next few characters of every strip. Here are two readers, with windows of three:
+
+| | batch 1 | batch 2 |
+|---|---|---|
+| column 0 | `abc` | `def` |
+| column 1 | `ghi` | `jkl` |
+
+Each column of batch 2 begins where the same column of batch 1 stopped. So the state at the end of batch 1 is just the right state to start batch 2 from.
+
+### Exercise: `stream_batches`
+
+The last id can only be a target, so each strip has `length = (len(ids) - 1) // batch_size` inputs. Each target is the id that follows its input in the text. Leave out whatever does not fill a whole batch.
+"""
+
+
+# %% tags=["exercise"]
+def stream_batches(ids, batch_size, window):
+    """Return a list of pairs (inputs, targets), each an array of shape (window, batch_size)."""
+    raise NotImplementedError
+
+
+check(stream_batches)
+
+# %% [markdown]
+r"""
+:::Hint
+`ids[: batch_size * length].reshape(batch_size, length)` has one strip in each row, and `.T` puts time first. Do the same for the targets, starting one id later. Then slice both along time, `window` rows at a go.
+:::
+"""
+
+# %%
+stream_batches = yours_or_reference(stream_batches)
+
+for inputs, targets in stream_batches(np.array(list("abcdefghijklm")), batch_size=2, window=3):
+    print(["".join(column) for column in inputs.T], "->", ["".join(column) for column in targets.T])
+
+# %% [markdown]
+r"""
+## The model
+
+The model is a stock recurrent layer and a read-out, as in lesson 10, with one new part in front. Multiplying a one-hot vector by a matrix only picks out one of the matrix's rows, so we may as well look that row up. A table with a learned row for each character is called an **embedding**.
+"""
+
+# %%
+from rnnlib.nn import LanguageModel
+
+
+def new_model(cell, seed, hidden_size=100, **options):
+    return LanguageModel(alphabet, hidden_size, cell, embedding_size=32, seed=seed, **options)
+
+
+model = new_model("lstm", SEED)
+model
+
+# %% [markdown]
+r"""
+Each of the 96 characters becomes 32 numbers, the LSTM turns those into 100, and the read-out gives 96 logits. Dropout is switched off for now. The method that we need is two lines long:
+
+```python
+def logits(self, ids, state=None):
+    hs, state = self.layer(self.vectors(ids), state)
+    return self.read_out(self.dropout(hs)), state
+```
+
+It takes ids `(time, batch)`, and returns logits `(time, batch, characters)` and the last state. For an LSTM the state is the pair `(h, c)`, and `None` stands for zeros.
+
+## The loop
+
+We hand each batch's last state on to the next batch. But that tensor remembers how it was computed, so the next `backward` would try to follow it into the batch before, and the one before that, back to the start of the book. PyTorch has thrown those calculations away, and would stop with an error.
+
+The remedy is to **detach** the state: keep its numbers, and drop its history. `detached(state)` calls `.detach()` on each part. This is the truncated backpropagation of lesson 04. Memory goes forward without limit, and the gradient goes back one window.
+
+### Exercise: `train_pass`
+
+This is lesson 03's `train_step` in a loop, with two additions. Carry the state. And clip the gradient, as in lesson 05, with `nn.utils.clip_grad_norm_(model.parameters(), 1.0)`.
+
+End each round of the loop with `yield loss.item()`. A `yield` hands out a value and pauses the function until the next is wanted, which lets us draw a curve while your loop runs.
+"""
+
+# %%
+from rnnlib.nn.language_model import detached, evaluating
+
+
+# %% tags=["exercise"]
+def train_pass(model, optimizer, batches):
+    """Make one update for each (inputs, targets) in `batches`, and yield its loss."""
+    raise NotImplementedError
+
+
+check(train_pass)
+
+# %% [markdown]
+r"""
+:::Hint
+Begin with `state = None`. For each batch: get the logits and the new state; take `F.cross_entropy` of the logits and the targets, with time and batch flattened together; `zero_grad`, `backward`, clip, `step`; detach the state; yield.
+:::
+"""
+
+# %% [markdown]
+r"""
+`train` runs your loop over the text as many times as it takes. It also lowers the learning rate steadily to zero: long strides at first, and short ones to settle.
+"""
+
+# %%
+train_pass = yours_or_reference(train_pass)
+
+
+def train(model, ids, updates, lr=0.02):
+    batches = [tuple(map(torch.tensor, batch)) for batch in stream_batches(ids, 32, 32)]
+    optimizer = torch.optim.Adam(model.parameters(), lr)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
+    for done in range(0, updates, len(batches)):
+        for loss in train_pass(model, optimizer, batches[: updates - done]):
+            schedule.step()
+            yield loss
+
+
+# %% [markdown]
+r"""
+## Writing
+
+To write, the model first reads a **prompt**, which sets its state. Then it picks a character, reads that character, picks another, and so on.
+
+### Exercise: `continue_ids`
+
+`prompt` is a list of ids, and `choose` takes one step's logits, of shape `(characters,)`, and returns an id. Return the `length` new ids, without the prompt. The model should read each id once only.
+"""
+
+
+# %% tags=["exercise"]
+def continue_ids(model, prompt, length, choose):
+    """Return a list of `length` ids to follow `prompt`."""
+    raise NotImplementedError
+
+
+check(continue_ids)
+
+# %% [markdown]
+r"""
+:::Hint
+Keep a list of the ids that the model has not read yet. At first it is the whole prompt, and after that it is the one id just chosen. `torch.tensor(unread)[:, None]` makes it a batch of one, and `logits[-1, 0]` are the logits after its last id.
+:::
+"""
+
+# %% [markdown]
+r"""
+For now we draw each character with the probability that the model gives it. Inside `with evaluating(model)`, no gradients are recorded.
+"""
+
+# %%
+continue_ids = yours_or_reference(continue_ids)
+
+
+def write(model, to_probabilities=lambda logits: logits.softmax(0), prompt="def ", length=160):
+    generator = torch.Generator().manual_seed(SEED)
+
+    def choose(logits):
+        return torch.multinomial(to_probabilities(logits), 1, generator=generator).item()
+
+    with evaluating(model):
+        written = continue_ids(model, alphabet.encode(prompt).tolist(), length, choose)
+    return prompt + alphabet.decode(written)
+
+
+# %% [markdown]
+r"""
+**Predict.** In what order will it learn these: real words, indentation, which characters are common, closing its brackets?
+"""
+
+# %% tags=["trained"]
+UPDATES = 650  # a little over one pass
+losses = viz.watch_losses(train(model, ids, UPDATES), UPDATES, lambda: write(model))
+assert losses[0] > 4 and np.mean(losses[-100:]) < 1.7
+
+# %% [markdown]
+r"""
+The first sample is noise. Within a few dozen updates the model knows that spaces are common and come in runs. Short words follow, and then the look of code: indented lines, `self.`, a colon and a new line. It has no idea what any of it does.
+
+## Temperature
+
+Even a good model gives a little probability to many bad characters, and over a long sample it will draw some. We can make it more cautious by dividing the logits $z$ by a **temperature** $T$ before the softmax:
+
+$$p_k = \frac{e^{z_k / T}}{\sum_j e^{z_j / T}} .$$
+
+Take two characters with probabilities 0.75 and 0.25, which are odds of 3 to 1. At $T = 0.5$ the logits double, so the odds are squared, to 9 to 1. At $T = 2$ they fall to 1.7 to 1. As $T$ approaches 0 the likeliest character always wins, which is called **greedy** sampling. A blunter tool is **top-k**: keep the $k$ likeliest characters, and rule out the rest.
+
+### Exercise: `next_probabilities`
+
+`logits` has shape `(characters,)`. A `top_k` of `None` keeps them all, and so does one that is larger than their number. At temperature 0, give the likeliest character probability 1.
+"""
+
+
+# %% tags=["exercise"]
+def next_probabilities(logits, temperature, top_k):
+    """Return a tensor of probabilities that sum to 1. Do not change `logits`."""
+    raise NotImplementedError
+
+
+check(next_probabilities)
+
+# %% [markdown]
+r"""
+:::Hint
+A logit of `-torch.inf` comes out of the softmax as 0. `logits.argsort(descending=True)[top_k:]` lists the ids to rule out, and `logits.clone()` is a copy that you may change. Greedy sampling is the same as a `top_k` of 1.
+:::
+"""
+
+# %% [markdown]
+r"""
+**Predict.** Greedy sampling makes the best guess at every step. Will it write the best text?
+"""
+
+# %% tags=["trained"]
+next_probabilities = yours_or_reference(next_probabilities)
+
+variety = {}
+for T in (0, 0.6, 1.6):
+    written = write(model, lambda logits, T=T: next_probabilities(logits, T, None), length=600)
+    variety[T] = len({written[t : t + 5] for t in range(600)})
+    print(f"--- temperature {T}: {variety[T]} different runs of five characters in 600")
+    print(written[:200])
+assert variety[0] < 200 and variety[0] < variety[0.6] < variety[1.6]
+
+# %% [markdown]
+r"""
+Greedy sampling falls into a rut, because a state that comes round again leads to the same choice again. A high temperature never repeats itself, and cannot spell. The model is the same in all three.
+
+Find a setting that you like. The bars show the first choice after your prompt. See how little the temperature matters when the model is sure, as after `sel`, and how much when it is not, as after `self.`.
+"""
+
+# %%
+viz.temperature_bench(model, "    def close(self):\n        self.")
+
+# %% [markdown]
+r"""
+---
+
+**This is the place for a break.** When you come back, click the next cell and choose *Run > Run All Above Selected Cell*.
+
+---
+
+## The race
+
+Samples can fool us, so we need a score, and something to compare it with. The n-grams of lesson 01 had a weakness: they had nothing to say after a context that they had never seen. **Kneser-Ney smoothing** mends that by blending in the counts for shorter and shorter contexts. Ours looks at the last six characters, which makes it a 7-gram.
+
+It races a vanilla RNN and an LSTM, three seeds of each. All read the same text. The RNN gets more units, so that its updates take about as long, and a lower learning rate, which it needs.
+
+**Predict.** Put the three in order.
+"""
+
+# %%
+from rnnlib.nn.scoring import losses as losses_on
+from rnnlib.text import KneserNey
+
+models = {"LSTM": [model], "RNN": []}
+for name, seed in [("RNN", 0), ("RNN", 1), ("RNN", 2), ("LSTM", 1), ("LSTM", 2)]:
+    units, lr = (150, 0.008) if name == "RNN" else (100, 0.02)
+    models[name].append(new_model(name.lower(), SEED + seed, units))
+    list(viz.progress_bar(train(models[name][-1], ids, UPDATES, lr), total=UPDATES))
+
+# %% tags=["trained"]
+surprises = {"7-gram": [KneserNey(ids, len(alphabet), order=7).losses(held_out)]}
+for name, seeds in models.items():
+    surprises[name] = [losses_on(one, held_out) for one in viz.progress_bar(seeds)]
+
+overall = {name: np.mean(runs, axis=1) for name, runs in surprises.items()}
+for name, scores in overall.items():
+    print(f"{name:7}", *(f"{nats:.2f}" for nats in scores), "nats per held-out character")
+assert overall["7-gram"][0] < overall["LSTM"].min() < overall["LSTM"].max() < overall["RNN"].min()
+
+# %% [markdown]
+r"""
+The LSTM beats the RNN, and counting beats them both. That is no fluke. Source code is full of long names that come up again and again. A table of counts learns each at first sight, and our networks have had only a few seconds. Always try the dull baseline.
+
+What would more training do? The course comes with an LSTM of 256 units that trained for a few minutes on all of the training files. To be fair to counting, we give a 7-gram all of them too.
+"""
+
+# %% tags=["trained"]
+import rnnlib
+
+shipped = rnnlib.load("python")
+everything = alphabet.lookup(corpus.training)
+longer = {
+    "7-gram": [KneserNey(everything, len(alphabet), order=7).losses(held_out)],
+    "LSTM": [losses_on(shipped, shipped.vocabulary.lookup(held_out_text))],
+}
+print(*(f"{name} {np.mean(runs):.2f}" for name, runs in longer.items()), sep=",  ")
+assert abs(np.mean(longer["LSTM"]) - np.mean(longer["7-gram"])) < 0.1
+
+# %% [markdown]
+r"""
+After minutes of training, the LSTM has about drawn level. But an average hides where the loss is paid, and these two are not good at the same things.
+
+Lesson 01 showed what a fixed window cannot know: whether a bracket is still open. So look only at the closing brackets, and sort them by how far back their opener is.
+"""
+
+# %%
+opened, distance = [], np.zeros(len(held_out), int)
+for t, char in enumerate(held_out_text):
+    if char == "(":
+        opened.append(t)
+    elif char == ")" and opened:
+        distance[t] = t - opened.pop()
+
+bands = [(1, 6), (7, 12), (13, 20), (21, 30), (31, 50), (51, 100)]
+closers = [(low <= distance) & (distance <= high) for low, high in bands]
+
+# %% [markdown]
+r"""
+**Predict.** Beyond what distance is the 7-gram blind to the opener? Who will do best there?
+"""
+
+
+# %%
+def at_closers(entrants):
+    return {
+        name: np.array([[run[band].mean() for band in closers] for run in runs])
+        for name, runs in entrants.items()
+    }
+
+
+brief, long = at_closers(surprises), at_closers(longer)
+assert brief["LSTM"][:, 1:4].mean() < brief["RNN"][:, 1:4].mean() - 0.1
+assert brief["LSTM"][:, 1:4].mean() > brief["7-gram"][:, 1:4].mean() - 0.25
+gaps = (long["7-gram"] - long["LSTM"])[0]
+assert gaps[1:5].min() > max(0.5, gaps[0] + 0.2)
+viz.plot_lines(
+    {"our pieces, and seconds": brief, "all the files, and minutes": long},
+    at=[(low + high) / 2 for low, high in bands],
+    x="characters back to the opening bracket",
+    y="loss at the closing bracket (nats)",
+    caption="Left: our own models, a line for each seed. Right: once the opener is out of the "
+    "7-gram's window, the longer-trained LSTM is far less surprised by a closing bracket.",
+)
+
+# %% [markdown]
+r"""
+Look at the right first. Within six characters the 7-gram can see the opener, and keeps fairly close. Past that, the 7-gram can only guess from the last word or so, and its loss jumps. The LSTM's hardly moves. It knows that a bracket is open, even from dozens of characters back.
+
+On the left, our brief LSTMs have only begun to learn this. They are ahead of the RNNs, but not yet ahead of counting. Spelling pays off at every character and brackets only now and then, so spelling is learned first.
+
+So each is best at something. Counting wins on what is near and has been seen before. Given time, the gates win on what has to be remembered.
+
+## Bigger, and too big
+
+Two changes make a larger model: more units, or more **layers**. In a stack, the second LSTM reads the first one's $h$ at each step, in place of a character, and has a state of its own.
+
+With more weights and less text, a model can go back to learning by heart. **Dropout** makes that harder. At each step of training it sets a random share of each layer's outputs to zero, and scales up the rest to match, so no unit can be relied on alone. It is applied between the layers and before the read-out, and never to the state that is carried along. In evaluation it is switched off.
+
+**Predict.** We give two stacked layers only 4,000 characters, to read fifty times. What will dropout do to the loss on that text, and to the loss on held-out text?
+"""
+
+# %% tags=["trained"]
+scrap, results = ids[250_000:254_100], {}
+for dropout in viz.progress_bar([0.0, 0.5]):
+    for seed in range(SEED, SEED + 2):
+        torch.manual_seed(seed)  # dropout draws from PyTorch's global generator
+        stack = new_model("lstm", seed, 48, layers=2, dropout=dropout)
+        list(train(stack, scrap, updates=200))
+        pair = [losses_on(stack, part).mean() for part in (scrap, held_out[:5000])]
+        results.setdefault(dropout, []).append(pair)
+
+for dropout, pairs in results.items():
+    print(f"dropout {dropout}:", *(f"  own text {a:.2f}, held out {b:.2f};" for a, b in pairs))
+plain, dropped = np.mean(results[0.0], axis=0), np.mean(results[0.5], axis=0)
+assert plain[0] < dropped[0] and dropped[1] < plain[1]
+
+# %% [markdown]
+r"""
+Dropout makes the model worse on what it has read, and better on what it has not. Both are far worse than the model that read half a million characters: no trick is worth as much as more text. And where a model reads its text only once or twice, as in the race, it has no chance to learn by heart, and dropout only slows it down.
+
+### Mystery: `embedding_backward`
+
+Someone is adding an embedding to the NumPy LSTM of lesson 11. Forward, `xs = E[ids]` looks up a row for each id. Backward, each row of `E` should get the gradient of every `x` that was taken from it. Their model trains, but it fails the gradient check on almost every real text. Mend it.
+"""
+
+
+# %% tags=["exercise"]
+def embedding_backward(dxs, ids, size):
+    """`dxs` is (time, width) and `ids` is (time,). Return the gradient of E, (size, width)."""
+    dE = np.zeros((size, dxs.shape[1]))
+    dE[ids] += dxs
+    return dE
+
+
+check(embedding_backward)
+
+# %% [markdown]
+r"""
+:::Hint
+Try `counts = np.zeros(3)` and then `counts[[0, 2, 0]] += 1`. What did you expect `counts[0]` to be?
+:::
+"""
+
+# %% [markdown]
+r"""
+## Your own text
+
+Put a plain text file in this lesson's folder, and give its name below. A novel works well, and so do your own notes, or a list of names with one on each line. Any language will do. Until you do, the cell reads Python's manual.
+
+`Training` is your loop with some housekeeping. It fits the model's size to the text and the budget, and uses a stronger optimiser. It also sets aside a small **check slice** of the training text, and keeps the weights that did best there, so that a short text is not learned by heart. You can interrupt it at any time.
+"""
+
+# %% tags=["trained"]
+from rnnlib.nn import Training, save
+
+source = "python_reference"  # for example "my novel.txt"
+training = Training(load_corpus(source), steps=250, seed=SEED)  # try seconds=60 in place of steps
+print(training)
+viz.watch(training)
+
+result = training.held_out_score()
+print("Held out:", result)
+assert result.nats_per_char < np.log(len(training.model.vocabulary))  # better than chance
+
+# %% [markdown]
+r"""
+`save(training.model, "mine.safetensors")` keeps it, and `rnnlib.load("mine.safetensors")` brings it back. `viz.temperature_bench(training.model, "The ")` lets you play with it. Two more corpora are a word away, and are downloaded on first use: `"tinyshakespeare"` and `"war_and_peace"`.
+
+All of this works in a terminal too (*File > New > Terminal*):
+
+```
+rnnlib train "my novel.txt" --out mine.safetensors --seconds 120
+rnnlib sample mine.safetensors --prompt "It was"
+```
+
+## Recap
+
+A language model reads its text as a few long streams, carrying the state from batch to batch and detaching it in between. It writes by feeding its own choices back in, and the temperature sets how bold they are. Good counting is hard to beat on average, but a trained LSTM knows things that no fixed window can.
+
+**1.** Someone shuffles the list from `stream_batches`, as is usual in machine learning, and still carries the state. What goes wrong?
+
+:::Answer
+Each batch starts from a state that belongs to some other part of the text. Nothing raises an error and the loss still falls, but the model learns to distrust its own memory. Either keep the order, or start each batch from zeros.
+:::
+
+**2.** The gradient goes back 32 steps at most. Can the model still *use* something that it read 100 steps ago?
+
+:::Answer
+Yes, since the state is carried without limit. It learns to keep something from the cases in which the payoff comes within a window, and the same weights then keep it for longer. What it can hardly learn is a link that is *always* longer than the window.
+:::
+
+**3.** Does a lower temperature lower the model's held-out loss, as it does its spelling mistakes?
+
+:::Answer
+No. The loss is measured on the model's own probabilities, and temperature only changes how we draw from them. If we did score the sharpened probabilities, every unlikely character in the real text would cost far more.
+:::
+
+**The original papers.** Graves, *Generating Sequences With Recurrent Neural Networks* (2013), stacked LSTMs to write character by character. Zaremba, Sutskever and Vinyals, *Recurrent Neural Network Regularization* (2014), showed where dropout should go. The smoothing is from Kneser and Ney (1995), in the form given by Chen and Goodman (1998).
+
+That longer-trained LSTM knows when a bracket is open, so that fact must be written somewhere in its cells. But a loss cannot tell you where, or how it got there. For that we have to look inside.
+"""
+
+# %%
+progress(12)

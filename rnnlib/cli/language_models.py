@@ -1,0 +1,113 @@
+"""The options of `rnnlib train`, `sample` and `score`, and the two short commands."""
+
+import json
+import re
+import warnings
+from argparse import ArgumentTypeError, Namespace
+from typing import Any
+
+from tqdm import tqdm
+
+from rnnlib.text.corpora import CORPORA, load_corpus
+
+MODEL_HELP = "a model's file, or a shipped model: tolstoy, shakespeare or python"
+TEXT_HELP = f"a text file, or a corpus: {', '.join(CORPORA)}"
+ADVICE = "Check the files' names and permissions, or try a smaller model or text."
+# The fields of a Recipe that have an option of their own.
+SETTINGS = {
+    "hidden_size": (int, "units in each layer"),
+    "embedding_size": (int, "numbers that stand for each character"),
+    "layers": (int, "stacked layers"),
+    "dropout": (float, "share of outputs silenced while training"),
+    "batch_size": (int, "places in the text that are read side by side"),
+    "window": (int, "characters that the gradient goes back through"),
+    "lr": (float, "learning rate"),
+    "weight_decay": (float, "pull of the weights towards zero"),
+}
+
+
+def add_commands(commands: Any) -> None:
+    """Add all three to an argparse parser's subparsers."""
+    train = commands.add_parser("train", help="train a character model on a text")
+    train.add_argument("text", metavar="TEXT", help=f"{TEXT_HELP}. Its last tenth is held out.")
+    train.add_argument("--out", metavar="MODEL", required=True, help="the file to write")
+    train.add_argument("--seconds", type=float, metavar="N", help="time to train (default: 60)")
+    train.add_argument("--steps", type=int, metavar="N", help="updates to make, if not a time")
+    train.add_argument("--cell", choices=["lstm", "gru", "rnn"], help="default: lstm")
+    train.add_argument(
+        "--resume", nargs="?", const="", metavar="FROM", help="go on from MODEL, or from FROM"
+    )
+    train.add_argument("--device", default="cpu", help="cpu (the default), cuda or mps")
+    settings = train.add_argument_group("settings, by default chosen to suit the text and budget")
+    for name, (kind, meaning) in SETTINGS.items():
+        settings.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=meaning)
+
+    sample = commands.add_parser("sample", help="let a model write")
+    sample.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    sample.add_argument("--prompt", default="", metavar="S", help="the text to go on from")
+    sample.add_argument("--length", type=int, default=500, metavar="N", help="default: 500")
+    sample.add_argument(
+        "--temperature", type=float, default=0.8, metavar="T", help="0 is greedy (default: 0.8)"
+    )
+    sample.add_argument("--top-k", type=int, metavar="K", help="draw from the K likeliest only")
+
+    score = commands.add_parser("score", help="measure a model's loss on a text")
+    score.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    score.add_argument("text", metavar="TEXT", help=TEXT_HELP)
+    score.add_argument("--held-out", action="store_true", help="only the part that train holds out")
+    score.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    for command in (train, score):
+        command.add_argument("--encoding", help="the file's encoding (default: work it out)")
+    for command in (train, sample):
+        command.add_argument("--seed", type=_seed, metavar="N", help="for a repeatable run")
+    for command, run in ((train, _train), (sample, _sample), (score, _score)):
+        command.set_defaults(run=run, advice=ADVICE)
+
+
+def harmless(text: str) -> str:
+    """Show the control codes in a text, which a terminal would otherwise obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda code: ascii(code[0])[1:-1], text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"should be a whole number, 0 or more, not {text!r}")
+    return int(text)
+
+
+def _train(args: Namespace) -> int:
+    corpus = load_corpus(args.text, args.encoding)  # before torch, so that a refusal is quick
+    from rnnlib.cli.train import train
+
+    given = {name: getattr(args, name) for name in ("cell", *SETTINGS)}
+    return train(corpus, args, {name: value for name, value in given.items() if value is not None})
+
+
+def _sample(args: Namespace) -> int:
+    from rnnlib.nn import load, sample
+
+    options = {"temperature": args.temperature, "top_k": args.top_k, "seed": args.seed}
+    model = load(args.model)
+    gap = " " if args.prompt and model.vocabulary.unit == "word" else ""
+    print(harmless(args.prompt + gap + sample(model, args.prompt, args.length, **options)))
+    return 0
+
+
+def _score(args: Namespace) -> int:
+    corpus = load_corpus(args.text, args.encoding)
+    text = corpus.held_out if args.held_out else "".join(corpus)
+    from rnnlib.nn import load, score
+    from rnnlib.nn.sampling import describe_unseen
+
+    model = load(args.model)
+    with tqdm(total=len(text), unit="", unit_scale=True, delay=2, leave=False, disable=None) as bar:
+        result = score(model, text, advance=bar.update)
+    if result.unseen:
+        left_out = f"Characters left out of the score: {result.unseen:,}."
+        warnings.warn(f"{describe_unseen(model.vocabulary, text)} {left_out}", stacklevel=1)
+    if args.json:
+        print(json.dumps(result._asdict()))
+    else:
+        print(result)
+    return 0

@@ -1,0 +1,119 @@
+"""A language model as one safetensors file. docs/language-models.md describes the format."""
+
+import json
+import os
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from rnnlib.nn.language_model import LanguageModel
+from rnnlib.text import Vocabulary
+
+FORMAT, VERSION = "rnnlib-language-model", 1
+SHIPPED = ("tolstoy", "shakespeare", "python")
+_COPY_AGAIN = "Copy it again from where it came from, or train the model again."
+
+
+class CheckpointError(ValueError):
+    """A model's file cannot be read or written. The message names it, and says what to do."""
+
+
+def save(model: LanguageModel, path: str | os.PathLike[str]) -> None:
+    """Write the model whole, or else leave what was there."""
+    file = Path(path).expanduser().resolve()
+    metadata = {
+        "format": FORMAT,
+        "version": str(VERSION),
+        "config": json.dumps(model.config),
+        "unit": model.vocabulary.unit,
+        "tokens": json.dumps(model.vocabulary.tokens),
+    }
+    # Copies, because on a GPU a stock layer's weights are views of one block.
+    weights = {name: value.cpu().clone() for name, value in model.state_dict().items()}
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".saving-") as workroom:
+            draft = Path(workroom) / "draft"
+            with draft.open("wb") as stream:
+                stream.write(safetensors.torch.save(weights, metadata))
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(file)
+    except OSError as error:
+        raise CheckpointError(
+            f"{file} could not be written: {error.strerror}. Choose a file in a folder that you "
+            "can write to, with space left."
+        ) from None
+
+
+def load(model: str | os.PathLike[str]) -> LanguageModel:
+    """Return the model in a file, or else the shipped model of that name, ready to evaluate."""
+    file = Path(model).expanduser()
+    if not file.is_file() and model in SHIPPED:
+        file = Path(str(files("rnnlib") / "models" / f"{model}.safetensors"))
+    if not file.is_file():
+        what = f"{file} is a folder" if file.is_dir() else f"There is no file {file.absolute()}"
+        raise CheckpointError(f"{what}. Name a model's file, or one of: {', '.join(SHIPPED)}.")
+    metadata, weights = _open(file)
+    try:
+        return _rebuild(metadata, weights).eval()
+    except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise CheckpointError(f"{file} is damaged: {cause}. {_COPY_AGAIN}") from None
+
+
+def _open(file: Path) -> tuple[dict[str, str], dict[str, Any]]:
+    try:
+        with safetensors.safe_open(file, "pt") as stored:
+            metadata = stored.metadata() or {}
+            _expect_our_format(file, metadata)
+            # Copies, so that the file is not left mapped, which on Windows would lock it.
+            return metadata, {name: stored.get_tensor(name).clone() for name in list(stored.keys())}
+    except OSError as error:
+        raise CheckpointError(f"{file} cannot be read: {error}. Check its permissions.") from None
+    except safetensors.SafetensorError:
+        with file.open("rb") as stream:
+            start = stream.read(9)
+    if len(start) < 9 or start[8:] == b"{":  # where a safetensors file's header begins
+        raise CheckpointError(f"{file} is cut short or damaged. {_COPY_AGAIN}")
+    raise CheckpointError(
+        f"{file} is not a model made by rnnlib, which reads safetensors files alone and unpickles "
+        "nothing. Make one with `rnnlib train`."
+    )
+
+
+def _expect_our_format(file: Path, metadata: dict[str, str]) -> None:
+    if metadata.get("format") != FORMAT:
+        raise CheckpointError(
+            f"{file} is a safetensors file, but not a model made by rnnlib. "
+            "Make one with `rnnlib train`."
+        )
+    if (version := metadata.get("version")) != str(VERSION):
+        raise CheckpointError(
+            f"{file} has format version {version!r}, and this rnnlib reads version {VERSION}. "
+            "It comes from a newer rnnlib: upgrade to open it."
+        )
+
+
+def _rebuild(metadata: dict[str, str], weights: dict[str, Any]) -> LanguageModel:
+    tokens, config = json.loads(metadata["tokens"]), json.loads(metadata["config"])
+    unit: Any = metadata["unit"]
+    vocabulary = Vocabulary(tokens, unit)
+    sized = all(unit == "word" or (unit == "character" and len(token) == 1) for token in tokens)
+    if vocabulary.tokens != tokens or not sized or not all(isinstance(t, str) for t in tokens):
+        raise ValueError("its vocabulary is not a sorted list of tokens")
+    if not all(value.is_floating_point() and value.isfinite().all() for value in weights.values()):
+        raise ValueError("some of its weights are not finite numbers")
+    mismatch = ValueError("its weights do not fit its configuration")
+    if config["layers"] > len(weights):
+        raise mismatch
+    with torch.device("meta"):  # takes no memory, whatever sizes the file claims
+        model = LanguageModel(vocabulary, **config)
+    shapes = {name: value.shape for name, value in model.state_dict().items()}
+    if shapes != {name: value.shape for name, value in weights.items()}:
+        raise mismatch
+    model.load_state_dict(weights, assign=True)
+    return model.to(weights["read_out.weight"].dtype)

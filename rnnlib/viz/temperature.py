@@ -1,0 +1,79 @@
+"""Temperature and top-k on sliders, beside what they do to one guess and to a whole sample."""
+
+import textwrap
+import warnings
+from typing import Any
+
+import traitlets
+
+from rnnlib.nn import LanguageModel, UnseenTokens, sample
+from rnnlib.nn.language_model import evaluating
+from rnnlib.nn.sampling import describe_unseen, next_probabilities, prompt_ids
+from rnnlib.viz.palette import GREY, POSITIVE
+from rnnlib.viz.picture import Picture, new_figure
+from rnnlib.viz.plots import visible
+from rnnlib.viz.widget import PicturedWidget, assets
+
+BARS, LENGTH, LONGEST_PROMPT = 10, 240, 2000
+
+
+def temperature_bench(model: LanguageModel, prompt: str) -> "TemperatureBench":
+    """Play with how `model` goes on from `prompt`."""
+    return TemperatureBench(model, prompt)
+
+
+class TemperatureBench(PicturedWidget):
+    """The random numbers stay the same until another sample is asked for."""
+
+    _esm = assets("dom.js", "temperature.js")
+    _css = assets("widgets.css")
+
+    # prompt, temperature, top_k (None for all) and seed
+    controls: Any = traitlets.Dict().tag(sync=True)
+    result: Any = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, model: LanguageModel, prompt: str) -> None:
+        self._network = model
+        controls: Any = {"prompt": prompt, "temperature": 1.0, "top_k": None, "seed": 0}
+        super().__init__(controls=controls, result=self._work_out(**controls))
+        self.observe(self._again, "controls")
+
+    def _again(self, _change: object) -> None:
+        self.result = self._work_out(**self.controls)
+
+    def _work_out(self, prompt: str, temperature: float, top_k: int | None, seed: int) -> Any:
+        model, vocabulary = self._network, self._network.vocabulary
+        notice = describe_unseen(vocabulary, prompt)
+        if len(prompt) > LONGEST_PROMPT:
+            prompt = prompt[-LONGEST_PROMPT:]
+            notice = f"Only the last {LONGEST_PROMPT:,} characters of the prompt are read."
+        with evaluating(model), warnings.catch_warnings(action="ignore", category=UnseenTokens):
+            logits = model([[index] for index in prompt_ids(vocabulary, prompt)])[-1, 0]
+            text = sample(model, prompt, LENGTH, temperature=temperature, top_k=top_k, seed=seed)
+        own, used = logits.softmax(0), next_probabilities(logits, temperature, top_k)
+        bars = [
+            {"token": visible(vocabulary.tokens[k]), "own": own[k].item(), "used": used[k].item()}
+            for k in logits.argsort(descending=True)[:BARS].tolist()
+        ]
+        return {"bars": bars, "prompt": prompt, "text": text, "notice": notice}
+
+    def picture(self) -> Picture:
+        """Draw the bars, and the start of the sample."""
+        bars, temperature = self.result["bars"], self.controls["temperature"]
+        lines = (self.result["prompt"] + self.result["text"]).splitlines()
+        wrapped = [part for line in lines for part in textwrap.wrap(line, 52) or [""]]
+        with new_figure(8.4, 2.9) as figure:
+            left, right = figure.subplots(1, 2, width_ratios=[2, 3])
+            rows = range(len(bars))
+            left.barh(rows, [bar["used"] for bar in bars], color=POSITIVE)
+            left.plot([bar["own"] for bar in bars], rows, "|", c=GREY, ms=12, mew=2)
+            left.set_yticks(rows, [bar["token"] for bar in bars], family="monospace")
+            left.set(xlabel="chance of being drawn", ylabel="next character", xlim=(0, 1))
+            left.invert_yaxis()
+            right.text(0, 1, "\n".join(wrapped[:13]), va="top", family="monospace", size=9)
+            right.axis("off")
+            note = f"Run this cell for the sliders.  temperature = {temperature:g}"
+            figure.suptitle(note, size=10, x=0.02, ha="left")
+        return Picture(
+            figure, "The likeliest next characters, and a sample that follows the prompt."
+        )

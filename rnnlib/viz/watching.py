@@ -1,0 +1,90 @@
+"""Training as it happens: a loss curve that grows, above samples of what the model writes."""
+
+import html
+from collections.abc import Callable, Iterable
+from contextlib import closing
+
+import numpy as np
+from IPython.display import display
+
+from rnnlib.nn import Training, sample
+from rnnlib.viz.palette import SERIES
+from rnnlib.viz.picture import Picture, new_figure
+from rnnlib.viz.progress import progress_bar
+
+# Samples change fastest at the start. These are shares of the run.
+SAMPLE_AT = (0, 0.02, 0.1, 0.4, 1)
+REDRAWS = 10
+
+
+def watch_losses(losses: Iterable[float], total: int, write: Callable[[], str]) -> list[float]:
+    """Run a loop of your own that yields `total` losses. `write()` returns a sample."""
+    view = _LiveView(write)
+    for step, loss in enumerate(progress_bar(losses, total), start=1):
+        view.record(loss, step / total)
+    return view.losses
+
+
+def watch(training: Training, prompt: str = "") -> None:
+    """Run a `Training`. If you interrupt it, it keeps the best model so far."""
+    view = _LiveView(lambda: prompt + sample(training.model, prompt, 160, seed=0), (0, 0.1, 0.4))
+    ticks = iter(progress_bar(range(100)))
+    with closing(iter(training)) as updates:
+        shown = 0
+        for progress in updates:
+            if progress.check_loss is not None:
+                view.checks[progress.step] = progress.check_loss
+            view.record(progress.loss, progress.spent)
+            while shown < int(101 * progress.spent):
+                next(ticks, None)
+                shown += 1
+    view.add_sample(f"best ({training.best_step:,})")
+
+
+class _LiveView:
+    """Two plain outputs, replaced in place, so that a saved notebook keeps their last state."""
+
+    def __init__(self, write: Callable[[], str], sample_at: Iterable[float] = SAMPLE_AT) -> None:
+        self.losses: list[float] = []
+        self.checks: dict[int, float] = {}
+        self._write, self._sample_at, self._redraws = write, list(sample_at), 0
+        self._rows: list[str] = []
+        self._curve, self._table = (
+            display({"text/plain": ""}, raw=True, display_id=True) for _ in range(2)
+        )
+
+    def record(self, loss: float, spent: float) -> None:
+        self.losses.append(loss)
+        if self._sample_at and spent >= self._sample_at[0]:
+            self._sample_at = [share for share in self._sample_at if share > spent]
+            self.add_sample(f"{len(self.losses):,}")
+        if int(REDRAWS * spent) > self._redraws and self._curve:
+            self._redraws = int(REDRAWS * spent)
+            data, metadata = self._picture(spent).bundle()
+            self._curve.update(data, metadata=metadata, raw=True)
+
+    def add_sample(self, label: str) -> None:
+        left = 'style="text-align:left;vertical-align:top"'
+        # MathJax leaves a <pre> alone, so a $ in a sample stays a dollar sign.
+        text = f'<pre style="white-space:pre-wrap;margin:0">{html.escape(self._write())}</pre>'
+        self._rows.append(f"<tr><td {left}>{label}</td><td {left}>{text}</td></tr>")
+        head = f"<tr><th {left}>update</th><th {left}>what the model writes</th></tr>"
+        table = f'<table style="width:756px;margin:0;table-layout:auto">{head}{"".join(self._rows)}'
+        if self._table:
+            self._table.update({"text/html": f"{table}</table>"}, raw=True)
+
+    def _picture(self, spent: float) -> Picture:
+        steps = np.arange(1, len(self.losses) + 1)
+        groups = np.array_split(steps, min(len(steps), 150))
+        means = [np.mean(self.losses[group[0] - 1 : group[-1]]) for group in groups]
+        with new_figure(8.4, 2.6) as figure:
+            axes = figure.subplots()
+            axes.plot([group.mean() for group in groups], means, c=SERIES[0], label="training")
+            if self.checks:
+                points = list(self.checks), list(self.checks.values())
+                axes.plot(*points, "o--", c=SERIES[1], ms=4, label="check slice, not trained on")
+                axes.legend()
+            axes.set(xlabel="update", ylabel="loss (nats per character)")
+            axes.set_xlim(0, len(steps) / spent)
+            axes.grid(alpha=0.2)
+        return Picture(figure, "The loss at each update of the training run.")
