@@ -19,7 +19,7 @@ from rnnlib.exercises.attempts import Case, attempt, draw_cases
 from rnnlib.exercises.catalogue import all_exercises
 from rnnlib.exercises.draws import Plan
 from rnnlib.exercises.exercise import Answer
-from rnnlib.probe.adapters import to_numpy
+from rnnlib.probe.conversions import to_numpy
 
 INDEPENDENT_PLANS: list[Plan] = [
     (None, 6, 3, 7, 4),

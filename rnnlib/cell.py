@@ -6,6 +6,12 @@ from typing import Any
 
 Signals = dict[str, Any]
 Step = Callable[..., Signals]
+Override = Callable[[str, Any], Any]
+
+
+def unchanged(_name: str, values: Any) -> Any:
+    """The override of a step that nobody is editing."""
+    return values
 
 
 @dataclass(frozen=True)
@@ -14,6 +20,7 @@ class Cell:
 
     `step(x, *state, params)` returns a dict of named signals, each `(batch, hidden)`.
     `carries` names the signals that come back as the next step's state, in argument order.
+    A step may also take `override=`, and pass each signal through `override(name, values)`.
     """
 
     step: Step

@@ -106,6 +106,19 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, monkeypatch, 
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
+def test_a_file_that_is_held_for_a_moment_is_still_written(path, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError()]
+
+    def held(draft, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    save(LanguageModel(Vocabulary.of_characters("xy"), 2), path)
+    assert load(path).vocabulary.tokens == ["x", "y"]
+
+
 def test_a_file_wins_over_a_name(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     path.rename("tolstoy")

@@ -1,6 +1,7 @@
 """Batching, the n-gram, sampling, scoring and training."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -200,6 +201,8 @@ def test_divergence_stops_with_advice():
 @pytest.mark.parametrize(
     "text, options, says",
     [
+        ("tinyshakespeare", {}, "load_corpus"),
+        (Path("novel.txt"), {}, "load_corpus"),
         ("too short", {}, "needs 40 characters"),
         ("a" * 100, {}, "different characters in the text is 1"),
         (PARROT, {"seconds": math.inf}, "seconds"),

@@ -93,7 +93,9 @@ def test_outputs_need_no_kernel_and_pictures_are_described(source):
         assert not [out for out in outputs if build.WIDGET_VIEW in out.get("data", {})]
         pictures = [out for out in outputs if "image/png" in out.get("data", {})]
         assert all(len(picture.metadata["image/png"]["alt"]) > 30 for picture in pictures)
-        if re.search(r"^(explore|viz\.(plot_\w+|draw_\w+|\w+_bench))\(", cell.source, re.M):
+        if re.search(
+            r"^(explore|viz\.(plot_\w+|draw_\w+|\w+_bench|side_by_side|watch))\(", cell.source, re.M
+        ):
             assert pictures or cell.cell_type == "markdown", cell.source
 
 

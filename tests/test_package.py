@@ -41,14 +41,14 @@ def test_imports_run_one_way():
 
 
 @pytest.mark.slow
-def test_the_wheel_hands_out_lessons_and_carries_widget_assets(tmp_path):
+def test_the_wheel_hands_out_lessons_and_carries_widget_assets_and_models(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path)]
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         wheel.extractall(tmp_path / "site")
-    for asset in (ROOT / "rnnlib/viz/static").iterdir():
-        assert f"rnnlib/viz/static/{asset.name}" in names
+    for asset in [*ROOT.glob("rnnlib/viz/static/**/*.*"), *ROOT.glob("rnnlib/models/*")]:
+        assert asset.relative_to(ROOT).as_posix() in names
     assert not [name for name in names if "source/" in name]
     start = [sys.executable, "-m", "rnnlib", "start", "../course", "--no-lab"]
     (tmp_path / "site/rnnlib/lessons/99_marker.ipynb").touch()  # proves which copy is used

@@ -60,6 +60,8 @@ def test_unicode_reads_the_same_however_it_was_saved(saved, mark, encoding, form
         ("plain words " * 30_000 + "and at last a café", "cp1252"),
         (RUSSIAN, "cp1251"),
         (CHINESE, "gbk"),
+        ("オウムは高い木に住んでいて、長いくちばしでソテツの種を食べます。" * 2000, "cp932"),
+        ("鸚鵡住在高高的樹上，牠們用長長的嘴吃許多種子，功夫一流。\n" * 2000, "big5"),
         (FRENCH, "utf-16-le"),
     ],
     ids=lambda value: ascii(value[:12]),
@@ -72,9 +74,10 @@ def test_a_guess_is_right_and_is_owned_up_to(saved, text, encoding):
         assert read_text(path, encoding) == text
 
 
-def test_one_damaged_byte_does_not_spoil_the_rest(saved):
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_one_damaged_byte_does_not_spoil_the_rest(saved, mark):
     with pytest.warns(EncodingGuess, match="damage first at line 3"):
-        text = read_text(saved(FRENCH.encode() + b"\xe9" + RUSSIAN.encode()))
+        text = read_text(saved(mark + FRENCH.encode() + b"\xe9" + RUSSIAN.encode()))
     assert text == f"{FRENCH}\ufffd{RUSSIAN}"
 
 

@@ -96,7 +96,7 @@ def test_a_cell_alone_takes_one_step_as_its_forward_does():
 @pytest.mark.parametrize("device", DEVICES)
 def test_our_torch_models(device):
     rnn, x = nn.RNN(3, 4, 2, seed=0).to(device), torch.randn(5, 2, 3, device=device)
-    close(trace(rnn, x, x.new_ones(2, 4))["h"][-1], rnn(x, x.new_ones(2, 4))[1])
+    close(trace(rnn, x, x.new_ones(2, 4))["h"][-1], rnn(x, x.new_ones(2, 4))[1], 1e-6)
     letters = Vocabulary.of_characters("abc")
     model = nn.LanguageModel(letters, 4, seed=0).double().to(device)
     ids = letters.encode("cab")[:, None]

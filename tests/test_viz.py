@@ -4,14 +4,9 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from rnnlib import explore, scratch, tasks, trace, viz
-from rnnlib.text import Vocabulary
+from rnnlib import tasks, viz
 from rnnlib.viz.benches import gradient_at_gain
-from rnnlib.viz.explorer import MAX_CHARACTERS
 from rnnlib.viz.palette import LOOKS
-
-LETTERS = Vocabulary.of_characters("abc $")
-MODEL = scratch.LSTM(len(LETTERS), 3, seed=0)
 
 
 def words_in(picture):
@@ -59,31 +54,3 @@ def test_the_bench_follows_its_sliders():
 
 def test_without_input_the_gradient_is_a_power_of_the_gain():
     np.testing.assert_allclose(gradient_at_gain(0.8, 0), 0.8 ** np.arange(61))
-
-
-def sent_values(explorer):
-    shape = (6, 3, len(explorer.reading["tokens"]))
-    return np.frombuffer(explorer.reading["values"], "<f4").reshape(shape)
-
-
-def test_the_explorer_sends_the_trace_of_each_new_text():
-    explorer = explore(MODEL, "abc", encoder=LETTERS)
-    explorer.text = "$a🦜\\b$"
-    expected = trace(MODEL, explorer.text, encoder=LETTERS)
-    np.testing.assert_allclose(sent_values(explorer)[1], expected["f"][:, 0].T, atol=1e-7)
-    assert explorer.reading["unknown"] == [2, 3]
-    assert explorer._repr_mimebundle_()[0]["image/png"]
-    explorer.text = ""
-    assert sent_values(explorer).size == 0 and explorer._repr_mimebundle_()[0]["image/png"]
-
-
-def test_too_long_a_text_is_refused_and_the_last_reading_stays():
-    explorer = explore(MODEL, "abc", encoder=LETTERS)
-    explorer.text = "a" * (MAX_CHARACTERS + 1)
-    assert "up to 5,000 characters" in explorer.problem and explorer.reading["tokens"] == list(
-        "abc"
-    )
-    explorer.text = "a"
-    assert explorer.problem == ""
-    with pytest.raises(ValueError, match="unit should be from 0 to 2"):
-        explore(MODEL, "a", unit=3, encoder=LETTERS)

@@ -399,6 +399,16 @@ On the left, our brief LSTMs have only begun to learn this. They are ahead of th
 
 So each is best at something. Counting wins on what is near and has been seen before. Given time, the gates win on what has to be remembered.
 
+You can see where each network pays. Below, one RNN and one LSTM of yours read the same line, coloured by their loss at each character. Type a line of your own, and click a character to see what each expected next.
+"""
+
+# %%
+line = "if len(self.items) > max(limit, 0):\n    raise ValueError(message)"
+options = {"signal": "surprise", "position": 16, "more": False}
+viz.side_by_side({name: rnnlib.explore(models[name][0], line, **options) for name in models})
+
+# %% [markdown]
+r"""
 ## Bigger, and too big
 
 Two changes make a larger model: more units, or more **layers**. In a stack, the second LSTM reads the first one's $h$ at each step, in place of a character, and has a state of its own.

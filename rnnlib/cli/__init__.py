@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from rnnlib.cli import language_models, lessons
+from rnnlib.cli import explore, language_models, lessons
 from rnnlib.course.handout import CourseError
 
 INTERRUPTED = 130
@@ -40,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     lessons.add_commands(commands)
     language_models.add_commands(commands)
+    explore.add_commands(commands)
     return parser
 
 

@@ -1,8 +1,5 @@
 """`rnnlib train`: a `Training`, reported on a terminal."""
 
-import itertools
-import shutil
-import tempfile
 import warnings
 from argparse import Namespace
 from contextlib import closing
@@ -12,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from rnnlib.cli.language_models import harmless
-from rnnlib.nn import CheckpointError, Diverged, Training, load, sample
+from rnnlib.nn import Diverged, Training, load, sample
 from rnnlib.nn.process import dedicate_to_training
 from rnnlib.nn.recipe import MOST_PASSES
 from rnnlib.nn.sampling import describe_unseen
@@ -22,7 +19,6 @@ from rnnlib.text import Corpus
 def train(corpus: Corpus, args: Namespace, settings: dict[str, Any]) -> int:
     """Train, save the best model at `args.out`, and report on it."""
     out = Path(args.out).expanduser()
-    _expect_writable(out)
     earlier = None if args.resume is None else load(args.resume or out)
     if earlier and (unseen := describe_unseen(earlier.vocabulary, corpus.training)):
         warnings.warn(unseen, stacklevel=1)
@@ -30,8 +26,8 @@ def train(corpus: Corpus, args: Namespace, settings: dict[str, Any]) -> int:
     run = Training(
         corpus, **limits, out=out, resume=earlier, device=args.device, seed=args.seed, **settings
     )
-    if out.exists():
-        print(f"The model that was in {out} is kept as {_keep_a_copy(out)}.")
+    if run.kept:
+        print(f"The model that was in {out} is kept as {run.kept}.")
     print(run, flush=True)
     dedicate_to_training()
     try:
@@ -66,28 +62,3 @@ def _follow(run: Training) -> None:
         print(
             f"Finished early, after {MOST_PASSES} passes over the text. --steps can ask for more."
         )
-
-
-def _expect_writable(out: Path) -> None:
-    """Find out now, and not after the training, that the model has nowhere to go."""
-    if out.is_dir():
-        raise CheckpointError(
-            f"{out} is a folder. Name a file, such as {out / 'mine.safetensors'}."
-        )
-    if out.exists():
-        try:
-            load(out)
-        except CheckpointError as error:
-            raise CheckpointError(f"{error} It is left alone: choose another --out.") from None
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
-    except OSError as error:
-        raise CheckpointError(
-            f"{out} cannot be written: {error.strerror}. Choose another --out."
-        ) from None
-
-
-def _keep_a_copy(out: Path) -> Path:
-    names = (out.with_stem(f"{out.stem}.old-{number}") for number in itertools.count(1))
-    return Path(shutil.copy2(out, next(name for name in names if not name.exists())))

@@ -9,7 +9,7 @@ import numpy as np
 
 from rnnlib.arrays import Array
 from rnnlib.exercises.exercise import Unusable
-from rnnlib.probe.adapters import to_numpy
+from rnnlib.probe.conversions import to_numpy
 
 CANDIDATE_NAMES = (
     "The candidate's weights are named `W_c`, `U_c` and `b_c`, although they make `g`."

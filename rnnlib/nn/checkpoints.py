@@ -1,8 +1,11 @@
 """A language model as one safetensors file. docs/language-models.md describes the format."""
 
+import itertools
 import json
 import os
+import shutil
 import tempfile
+import time
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -41,7 +44,7 @@ def save(model: LanguageModel, path: str | os.PathLike[str]) -> None:
                 stream.write(safetensors.torch.save(weights, metadata))
                 stream.flush()
                 os.fsync(stream.fileno())
-            draft.replace(file)
+            _replace(draft, file)
     except OSError as error:
         raise CheckpointError(
             f"{file} could not be written: {error.strerror}. Choose a file in a folder that you "
@@ -63,6 +66,43 @@ def load(model: str | os.PathLike[str]) -> LanguageModel:
     except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise CheckpointError(f"{file} is damaged: {cause}. {_COPY_AGAIN}") from None
+
+
+def make_way(out: Path) -> Path | None:
+    """Check that a model can be saved at `out`. If one is there, return the copy made of it."""
+    if out.is_dir():
+        raise CheckpointError(
+            f"{out} is a folder. Name a file, such as {out / 'mine.safetensors'}."
+        )
+    if out.exists():
+        try:
+            load(out)
+        except CheckpointError as error:
+            raise CheckpointError(
+                f"{error} It is left alone: choose another file for the model."
+            ) from None
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise CheckpointError(
+            f"{out} cannot be written: {error.strerror}. Choose another file for the model."
+        ) from None
+    if not out.exists():
+        return None
+    names = (out.with_stem(f"{out.stem}.old-{number}") for number in itertools.count(1))
+    return Path(shutil.copy2(out, next(name for name in names if not name.exists())))
+
+
+def _replace(draft: Path, file: Path) -> None:
+    # On Windows a virus scanner or a syncing folder often holds a new file for a moment.
+    for pause in (0.1, 0.3, 1):
+        try:
+            draft.replace(file)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    draft.replace(file)
 
 
 def _open(file: Path) -> tuple[dict[str, str], dict[str, Any]]:

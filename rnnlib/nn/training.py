@@ -5,18 +5,20 @@ import math
 import os
 import sys
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
 from rnnlib.arrays import Array, Seed
-from rnnlib.nn.checkpoints import save
+from rnnlib.nn.checkpoints import make_way, save
 from rnnlib.nn.language_model import LanguageModel, cross_entropy, evaluating
 from rnnlib.nn.recipe import recipe_for
 from rnnlib.nn.scoring import Score, score
 from rnnlib.nn.updates import Budget, Progress, updates
 from rnnlib.text import Corpus, TextError, Vocabulary
+from rnnlib.text.corpora import CORPORA
 from rnnlib.text.reading import tidy
 from rnnlib.text.vocabulary import UNKNOWN
 
@@ -45,7 +47,7 @@ class Training:
         seed: Seed = None,
         **settings: Any,
     ) -> None:
-        self.corpus = text if isinstance(text, Corpus) else Corpus.of(tidy(text))
+        self.corpus = _as_corpus(text)
         self.budget = Budget(steps, DEFAULT_SECONDS if steps is seconds is None else seconds)
         self.out, self._rng = out, np.random.default_rng(seed)
         vocabulary = resume.vocabulary if resume else _vocabulary_of(self.corpus)
@@ -62,6 +64,7 @@ class Training:
         self.model.to(_usable(device))
         self.best_loss, self.best_step = self._check() if resume else math.inf, 0
         self._best_weights = copy.deepcopy(self.model.state_dict())
+        self.kept = None if out is None else make_way(Path(out).expanduser())
 
     def __iter__(self) -> Generator[Progress, None, None]:
         checks_made, unchecked = 0, None
@@ -133,6 +136,16 @@ def set_aside(ids: Array) -> tuple[Array, Array]:
     length = wanted // len(parts)
     blocks = np.stack([part[:length] for part in parts], axis=1)
     return np.concatenate([part[length:] for part in parts]), blocks
+
+
+def _as_corpus(text: str | Corpus) -> Corpus:
+    if isinstance(text, Corpus):
+        return text
+    if not isinstance(text, str) or text in CORPORA or os.path.isfile(text[:1000]):  # noqa: PTH113
+        raise TextError(
+            f"Training takes the text itself. For {text}, pass it to load_corpus first."
+        )
+    return Corpus.of(tidy(text))
 
 
 def _vocabulary_of(corpus: Corpus) -> Vocabulary:

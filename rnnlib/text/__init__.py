@@ -2,13 +2,15 @@
 
 from rnnlib.text.corpora import ALPHABET, Corpus, load_corpus, python_reference
 from rnnlib.text.kneser_ney import KneserNey
-from rnnlib.text.passages import PARROT, PARROT_RETOLD
+from rnnlib.text.passages import FERRY, NEST_BOXES, PARROT, PARROT_RETOLD
 from rnnlib.text.reading import EncodingGuess, TextError, read_text
 from rnnlib.text.vocabulary import Vocabulary, one_hot
 from rnnlib.text.windows import make_windows, random_windows
 
 __all__ = [
     "ALPHABET",
+    "FERRY",
+    "NEST_BOXES",
     "PARROT",
     "PARROT_RETOLD",
     "Corpus",

@@ -5,6 +5,7 @@ import re
 import sys
 import sysconfig
 import unicodedata
+import warnings
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -44,6 +45,8 @@ def load_corpus(source: str | os.PathLike[str], encoding: str | None = None) -> 
     name = str(source).lower().replace("-", "_")
     name = _SHIPPED_MODELS_READ.get(name, name)
     if name in CORPORA and not path.is_file():
+        if path.is_dir():
+            warnings.warn(f"{path} is a folder, so the corpus {name} is read.", stacklevel=2)
         return CORPORA[name]()
     if not path.exists():
         raise TextError(

@@ -70,6 +70,8 @@ def fetch(download: Download) -> Path:
         cause = "what arrived has the wrong checksum"
     except OSError as error:  # requests' errors are of this kind too
         cause = error.strerror or "the address could not be reached"
+    if (cache_folder() / download.file).exists():
+        cause += ", and the copy that is already there has the wrong checksum"
     raise TextError(
         f"{download.file} could not be downloaded: {cause}. Get {download.url} some other way, "
         f"and save it as {cache_folder() / download.file}, or under that name in a folder that "

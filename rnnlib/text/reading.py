@@ -29,7 +29,8 @@ _OTHER_FORMATS = {
     rb"PK\x03\x04|\x1f\x8b\x08|\xfd7zXZ|BZh\d1AY": "an archive. Unpack it, and name a text in it.",
 }
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_AROUND_HIGH_BYTES = re.compile(rb"[\x80-\xff].{0,200}", re.DOTALL)
+# It runs on to white space, so that it never ends inside a character of two bytes.
+_AROUND_HIGH_BYTES = re.compile(rb"[\x80-\xff].{0,200}\S{0,65536}", re.DOTALL)
 
 
 class TextError(ValueError):
@@ -46,7 +47,9 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     data = _read_bytes(file)
     marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
     named = _checked(encoding) if encoding else None
-    if declared := marked or named:
+    if marked == "utf-8":
+        text, doubt = _decode_utf8(file, data)
+    elif declared := marked or named:
         text, doubt = _decode(file, data, declared), None
     else:
         text, doubt = _decode_unmarked(file, data)
@@ -114,37 +117,42 @@ def _decode(file: Path, data: bytes, encoding: str) -> str:
         ) from None
 
 
+def _decode_utf8(file: Path, data: bytes) -> tuple[str, str | None]:
+    """Return the text, and a sentence about the damage if there is any."""
+    try:
+        return data.decode("utf-8"), None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+    text = data.decode("utf-8", "replace")
+    return text, (
+        f"{file} seems to be UTF-8, with damage first at line {line}. "
+        f"Characters lost, and read as U+FFFD: {text.count(chr(0xFFFD)):,}."
+    )
+
+
 def _decode_unmarked(file: Path, data: bytes) -> tuple[str, str | None]:
     """Return the text, and a sentence that owns up to any guess."""
     start = data[:SNIFFED_BYTES]
     encoding = (chardet.detect(start)["encoding"] or "") if b"\0" in start else ""
     if not encoding.lower().startswith(("utf-16", "utf-32")):  # which are full of zero bytes
         _expect_few_control_codes(file, start.decode("latin-1").rstrip("\0"))
-        try:
-            return data.decode("utf-8"), None
-        except UnicodeDecodeError as error:
-            first_fault = error.start
+        text, damage = _decode_utf8(file, data)
         # A legacy file is hardly ever valid UTF-8 by chance, so one that mostly is, is damaged.
-        text = data.decode("utf-8", "replace")
-        faults = text.count("\ufffd")
-        if len(text) - len(text.encode("ascii", "ignore")) > 4 * faults:
-            line = data.count(b"\n", 0, first_fault) + 1
-            return text, (
-                f"{file} seems to be UTF-8, with damage first at line {line}. "
-                f"Characters lost, and read as U+FFFD: {faults:,}."
-            )
+        if not damage or len(text) - len(text.encode("ascii", "ignore")) > 4 * text.count("\ufffd"):
+            return text, damage
         del text
-        encoding = _guess_legacy(file, data, first_fault)
+        encoding = _guess_legacy(file, data)
     return _decode(file, data, encoding), (
         f"{file} is not UTF-8, and was read as {encoding}, which is a guess. If its letters look "
         "wrong, name the encoding, or save the file as UTF-8."
     )
 
 
-def _guess_legacy(file: Path, data: bytes, first_fault: int) -> str:
+def _guess_legacy(file: Path, data: bytes) -> str:
     # The telling bytes may be few and far into the file, so those are what the detector is shown.
-    sample = bytearray(data[max(0, first_fault - 200) : first_fault].rpartition(b"\n")[2])
-    for match in _AROUND_HIGH_BYTES.finditer(data, first_fault):
+    sample = bytearray()
+    for match in _AROUND_HIGH_BYTES.finditer(data):
+        sample = sample or bytearray(data[max(0, match.start() - 200) : match.start()])
         sample += match[0]
         if len(sample) > SNIFFED_BYTES:
             break

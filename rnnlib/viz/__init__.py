@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rnnlib.viz.benches import cell_bench, gain_bench, plot_run
+from rnnlib.viz.comparing import side_by_side
 from rnnlib.viz.diagrams import draw_cell, draw_unrolled
 from rnnlib.viz.explorer import explore
+from rnnlib.viz.explorer_picture import plot_text
 from rnnlib.viz.plots import plot_lines, plot_matrix, plot_seeds, plot_table
 from rnnlib.viz.progress import progress_bar
 
@@ -24,7 +26,9 @@ __all__ = [
     "plot_run",
     "plot_seeds",
     "plot_table",
+    "plot_text",
     "progress_bar",
+    "side_by_side",
     "temperature_bench",
     "watch",
     "watch_losses",

@@ -1,5 +1,8 @@
 """The explorer's still picture: coloured text, above a heat map or one unit's curve."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,71 +11,118 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.patches import Rectangle
 
-from rnnlib.arrays import Array
+from rnnlib.arrays import Array, expect_shape
 from rnnlib.probe import Trace
-from rnnlib.viz.palette import INK, look_of
+from rnnlib.viz.palette import INK, LOOKS, POSITIVE, look_of
 from rnnlib.viz.picture import SIGNED, Picture, new_figure
 
-COLUMNS, MAX_LINES = 72, 5
+COLUMNS, MAX_LINES = 76, 8
+LINE_HEIGHT = 0.27
+RUN_ME = "Run this cell for the live widget."
 
 
-def draw_reading(run: Trace, signal: str, unit: int, by_word: bool) -> Picture:
-    """Draw as much of the text as fits in a few lines."""
-    look = look_of(signal)
-    places = _lay_out(list(run.tokens or []), by_word)
-    values = run[signal][: len(places), 0]  # (time, hidden)
-    reach = np.ones(values.shape[1]) if look.is_gate else np.abs(values).max(axis=0, initial=1e-6)
-    shades = LinearSegmentedColormap.from_list("gate", ["white", look.colour])
-    scale = ScalarMappable(
-        Normalize(0 if look.is_gate else -reach[unit], reach[unit]),
-        shades if look.is_gate else SIGNED,
-    )
-    lines = places[-1][1] + 1 if places else 1
-    heights = [0.27 * lines, 1.2 if values.shape[1] == 1 else 1.8]
+@dataclass(frozen=True)
+class ColouredText:
+    """Tokens with a number each. `signal` chooses the colours, and labels them."""
+
+    tokens: Sequence[str]
+    values: Array
+    signal: str
+    what: str
+    by_word: bool = False
+
+    @cached_property
+    def places(self) -> list[tuple[int, int, str]]:
+        """The column, line and printed form of each token that fits."""
+        places, column, line = [], 0, 0
+        for token in self.tokens:
+            if column + len(token) > COLUMNS:
+                column, line = 0, line + 1
+            if line == MAX_LINES:
+                break
+            places.append((column, line, token if token.isprintable() else " "))
+            column = COLUMNS if token == "\n" else column + len(token) + self.by_word
+        return places
+
+    @property
+    def lines(self) -> int:
+        """The number of lines drawn."""
+        return self.places[-1][1] + 1 if self.places else 1
+
+    def draw(self, axes: Axes, title: str) -> ScalarMappable:
+        """Draw the text, and return its colour scale."""
+        look, values = look_of(self.signal), np.nan_to_num(self.values[: len(self.places)])
+        reach = np.abs(values).max(initial=1e-6)
+        scale = ScalarMappable(Normalize(-reach, reach), SIGNED)
+        if look.is_gate or (self.signal not in LOOKS and (values >= 0).all()):
+            strongest, most = (look.colour, 1) if look.is_gate else (POSITIVE, reach)
+            shades = LinearSegmentedColormap.from_list("unsigned", ["white", strongest])
+            scale = ScalarMappable(Normalize(0, most), shades)
+        for (column, line, token), value in zip(self.places, values, strict=True):
+            colour: Any = scale.to_rgba(value)
+            axes.add_patch(Rectangle((column, line), len(token), 0.92, fc=colour, alpha=0.85))
+            centre = (column + len(token) / 2, line + 0.68)
+            axes.text(*centre, token, ha="center", family="monospace", size=10)
+        axes.set(xlim=(0, COLUMNS), ylim=(self.lines, 0))
+        axes.axis("off")
+        axes.set_title(title, loc="left", size=10)
+        return scale
+
+
+def plot_text(text: str, values: Mapping[str, Any], *, label: str, caption: str) -> Picture:
+    """Draw a short text once for each named array, coloured by a number for each character."""
+    texts = {
+        name: ColouredText(text, np.asarray(v, float), label, name) for name, v in values.items()
+    }
+    for name, each in texts.items():
+        expect_shape(name, each.values, (len(text),))
+    return _stacked(texts, caption)
+
+
+def draw_readings(texts: Mapping[str, ColouredText]) -> Picture:
+    """Draw several explorers' texts, one above another."""
+    titled = {f"{name}: the {each.what}.  {RUN_ME}": each for name, each in texts.items()}
+    return _stacked(titled, f"One text, coloured by a unit of each of: {', '.join(texts)}.")
+
+
+def draw_reading(text: ColouredText, run: Trace, all_units: bool) -> Picture:
+    """Draw as much of the text as fits in a few lines, and beneath it the same steps in a row."""
+    all_units = all_units and text.signal in run and run[text.signal].shape[-1] > 1
+    heights = [LINE_HEIGHT * text.lines, 1.8 if all_units else 1.2]
     with new_figure(8.4, sum(heights) + 1.1) as figure:
         text_axes, lower_axes = figure.subplots(2, height_ratios=heights)
-        for (column, line, token), value in zip(places, values[:, unit], strict=True):
-            colour: Any = scale.to_rgba(value)
-            text_axes.add_patch(Rectangle((column, line), len(token), 0.92, fc=colour, alpha=0.85))
-            centre = (column + len(token) / 2, line + 0.68)
-            text_axes.text(*centre, token, ha="center", family="monospace", size=10)
-        text_axes.set(xlim=(0, COLUMNS), ylim=(lines, 0))
-        text_axes.axis("off")
-        what = f"{look.title} {signal} of unit {unit}".strip()
-        text_axes.set_title(f"The {what}.  Run this cell for the live widget.", loc="left", size=10)
-        if places:
-            _draw_over_time(lower_axes, run, signal, values / reach, scale)
-        lower_axes.set_xlabel("words read" if by_word else "characters read")
-        figure.colorbar(scale, ax=[text_axes, lower_axes], label=signal, pad=0.02)
-    return Picture(figure, f"A text, coloured by the {what} as the network reads it.")
+        scale = text.draw(text_axes, f"The {text.what}.  {RUN_ME}")
+        if text.places:
+            (_draw_all_units if all_units else _draw_one_unit)(lower_axes, text, run, scale)
+        lower_axes.set_xlabel("words read" if text.by_word else "characters read")
+        figure.colorbar(scale, ax=[text_axes, lower_axes], label=text.signal, pad=0.02)
+    return Picture(figure, f"A text, coloured by the {text.what} as the network reads it.")
 
 
-def _draw_over_time(
-    axes: Axes, run: Trace, signal: str, scaled: Array, scale: ScalarMappable
-) -> None:
-    if scaled.shape[1] > 1:
-        low = 0 if look_of(signal).is_gate else -1
-        axes.imshow(
-            scaled.T, cmap=scale.cmap, vmin=low, vmax=1, aspect="auto", interpolation="none"
-        )
-        axes.set_ylabel("unit" if low == 0 else "unit (each to its own scale)")
-        axes.locator_params(integer=True)
-    else:
-        memory = "c" if "c" in run else signal
-        axes.plot(run[memory][: len(scaled), 0, 0], color=INK, drawstyle="steps-mid")
-        axes.set(
-            ylabel=f"{look_of(memory).title} {memory}", xlim=(-0.5, max(len(scaled), COLUMNS) - 0.5)
-        )
+def _stacked(texts: Mapping[str, ColouredText], caption: str) -> Picture:
+    heights = [LINE_HEIGHT * max(each.lines, 2) for each in texts.values()]
+    with new_figure(8.4, sum(heights) + 0.5 * len(heights)) as figure:
+        all_axes = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+        for axes, (title, each) in zip(all_axes, texts.items(), strict=True):
+            scale = each.draw(axes, title)
+            axes.set_ylim(max(each.lines, 2), 0)
+            figure.colorbar(scale, ax=axes, label=each.signal, pad=0.01, aspect=6)
+    return Picture(figure, caption)
 
 
-def _lay_out(tokens: list[str], by_word: bool) -> list[tuple[int, int, str]]:
-    """Return the column, line and printed form of each token that fits."""
-    places, column, line = [], 0, 0
-    for token in tokens:
-        if column + len(token) > COLUMNS:
-            column, line = 0, line + 1
-        if line == MAX_LINES:
-            break
-        places.append((column, line, token if token.isprintable() else " "))
-        column = COLUMNS if token == "\n" else column + len(token) + by_word
-    return places
+def _draw_all_units(axes: Axes, text: ColouredText, run: Trace, scale: ScalarMappable) -> None:
+    values, is_gate = run[text.signal][: len(text.places), 0], look_of(text.signal).is_gate
+    scaled = values if is_gate else values / np.abs(values).max(axis=0, initial=1e-6)
+    low = 0 if is_gate else -1
+    axes.imshow(scaled.T, cmap=scale.cmap, vmin=low, vmax=1, aspect="auto", interpolation="none")
+    axes.set_ylabel("unit" if is_gate else "unit (each to its own scale)")
+    axes.locator_params(integer=True)
+
+
+def _draw_one_unit(axes: Axes, text: ColouredText, run: Trace, _scale: ScalarMappable) -> None:
+    # A cell of one unit was built to show a gate, and what matters is what that does to its memory.
+    alone = run[run.memory].shape[-1] == 1
+    name, values = (run.memory, run[run.memory][:, 0, 0]) if alone else (text.signal, text.values)
+    steps = len(text.places)
+    axes.plot(values[:steps], color=INK, drawstyle="steps-mid")
+    axes.set(ylabel=f"{look_of(name).title} {name}", xlim=(-0.5, max(steps, COLUMNS) - 0.5))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -11,6 +12,8 @@ import sys
 import time
 import urllib.request
 
+import nbformat
+import numpy as np
 import psutil
 from playwright.sync_api import expect
 
@@ -30,7 +33,7 @@ def find_browser():
 
 @contextlib.contextmanager
 def serve(home):
-    """Yield the address of a server on `home / "course"`, and its token."""
+    """Yield the address of a server on `home / "course"`, its token, and that folder."""
     for name, settings in SETTINGS.items():
         path = home / "settings/@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +52,7 @@ def serve(home):
         server = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
     try:
         _wait_for(address, home / "server.log")
-        yield address, token
+        yield address, token, home / "course"
     finally:
         for process in [*server.children(recursive=True), server]:
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -67,7 +70,7 @@ def _wait_for(address, log):
 
 
 def open_notebook(browser, server, name, scheme="light", height=900):
-    address, token = server
+    address, token, _ = server
     page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme=scheme)
     page.set_default_timeout(PATIENCE_MS)
     page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
@@ -80,3 +83,28 @@ def open_notebook(browser, server, name, scheme="light", height=900):
 
 def run_all(page):
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+
+
+def run_cells(browser, server, cells, **options):
+    """Open a new notebook of these cells, and run it."""
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    cells = [nbformat.v4.new_code_cell(code) for code in cells]
+    path = server[2] / f"{secrets.token_hex(4)}.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+    page = open_notebook(browser, server, path.name, **options)
+    run_all(page)
+    return page
+
+
+def type_text(explorer, text):
+    explorer.get_by_label("Text to read").fill(text)
+    expect(explorer.locator(".passage")).to_have_text(text)
+
+
+def shades(explorer):
+    """Return the colour behind each token as a share of the full scale, purple being negative."""
+    colours = explorer.locator(".passage span").evaluate_all(
+        "all => all.map(span => span.style.backgroundColor)"
+    )
+    red, _, _, alpha = np.array([re.findall(r"[\d.]+", colour) for colour in colours], float).T
+    return np.where(red == 0x84, -alpha, alpha) / 0.8

@@ -40,7 +40,8 @@ function render({ model, el }) {
       html("label", {}, html("code", {}, "temperature"), temperature, temperatureShown),
       html("label", {}, html("code", {}, "top_k"), topK, topKShown)),
     html("div", { class: "beside" },
-      html("div", {}, html("div", { class: "heading" }, "Chance of being drawn next. A tick marks the model's own."), bars),
+      html("div", {}, html("div", { class: "heading" }, "Chance of being drawn next"), bars,
+        html("div", { class: "heading" }, "A tick marks the model's own probability.")),
       html("div", {}, html("div", { class: "row spread heading" }, "What the model writes", another), written)),
   ));
   const controls = model.get("controls");

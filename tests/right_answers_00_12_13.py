@@ -1,4 +1,4 @@
-"""Two other right answers to each exercise of the lessons on language models."""
+"""Two other right answers to each exercise of lessons 00, 12 and 13."""
 
 import numpy as np
 import torch
@@ -81,3 +81,62 @@ def embedding_backward__a(dxs, ids, size):
 
 def embedding_backward__b(dxs, ids, size):
     return np.array([dxs[ids == row].sum(axis=0) for row in range(size)])
+
+
+def running_total__a(numbers):
+    return np.cumsum(numbers).tolist()
+
+
+def running_total__b(numbers):
+    return [sum(numbers[: k + 1]) for k in range(len(numbers))]
+
+
+def weighted_sums__a(x, W, b):
+    return np.einsum("bi,oi->bo", x, W) + b
+
+
+def weighted_sums__b(x, W, b):
+    return np.array([W.dot(row) + b for row in x])
+
+
+def slope_of_square__a(w, x, target):
+    return 2 * w * x**2 - 2 * x * target
+
+
+def slope_of_square__b(w, x, target):
+    return (((w + 1) * x - target) ** 2 - ((w - 1) * x - target) ** 2) / 2
+
+
+def in_quotes__a(text):
+    return np.array([text[: t + 1].count('"') % 2 for t in range(len(text))])
+
+
+def in_quotes__b(text):
+    return np.logical_xor.accumulate(np.array(list(text)) == '"')
+
+
+def match_of_each_unit__a(c, wanted):
+    return np.corrcoef(wanted, c.T)[0, 1:]
+
+
+def match_of_each_unit__b(c, wanted):
+    return ((c * wanted[:, None]).mean(0) - c.mean(0) * wanted.mean()) / c.std(0) / wanted.std()
+
+
+def shares_of_last_c__a(i, f, g):
+    return np.array([i[t] * g[t] * f[t + 1 :].prod() for t in range(len(g))])
+
+
+def shares_of_last_c__b(i, f, g):
+    return i * g * np.append(np.cumprod(f[:0:-1])[::-1], 1)
+
+
+def in_brackets__a(text):
+    return np.array(
+        [text.count("(", 0, t + 1) > text.count(")", 0, t + 1) for t in range(len(text))]
+    )
+
+
+def in_brackets__b(text):
+    chars = np.array(list(text))
+    return np.minimum(np.cumsum(chars == "(") - np.cumsum(chars == ")"), 1.0)

@@ -1,0 +1,425 @@
+# %% [markdown]
+r"""
+# 13. Inside the LSTM
+
+**Where does a trained network keep what it knows, and how could you be sure?**
+
+In lesson 00 we pointed at one cell and said that it tracks quotation marks. Now you will earn that claim. You will find the cell among 256, test it against luck, show that the network really uses it, and trace what it holds back to the characters that wrote it. Then you will hunt one down by yourself.
+
+The model is `tolstoy`: one LSTM layer, trained as in lesson 12 on *War and Peace*. The text is a story written for this course, so the model cannot have seen it.
+
+*About an hour.*
+"""
+
+# %%
+import numpy as np
+
+import rnnlib
+from rnnlib import check, explore, probe, trace, viz
+from rnnlib.exercises import progress, yours_or_reference
+from rnnlib.nn import LanguageModel
+from rnnlib.text import FERRY, NEST_BOXES
+
+SEED = 0
+model = rnnlib.load("tolstoy")
+run = trace(model, FERRY)
+run
+
+# %% [markdown]
+r"""
+That is nearly five million numbers. Try to find the quote cell in them by eye: click on rows of the heat map, and see whether the colours in the text follow the speeches.
+"""
+
+# %%
+explore(model, FERRY[:530], signal="c", position=215, views=["text", "units"])
+
+# %% [markdown]
+r"""
+## Ask a question with a number for an answer
+
+Looking does not scale, and the eye finds patterns in anything. It is better to write down what a perfect quote cell would hold at each step, and measure how closely each unit follows that.
+
+### Exercise: `in_quotes`
+
+A state describes the text *after* its character has been read. So the opening mark gets 1 and the closing mark gets 0, and `a"bc"d` gives 0, 1, 1, 1, 0, 0.
+"""
+
+
+# %% tags=["exercise"]
+def in_quotes(text):
+    """Return an array with a number for each character: 1 inside double quotes, and else 0."""
+    raise NotImplementedError
+
+
+check(in_quotes)
+
+# %% [markdown]
+r"""
+:::Hint
+You are inside when you have read an odd number of marks. `np.cumsum` gives a running total, and `% 2` says whether it is odd.
+:::
+"""
+
+# %% [markdown]
+r"""
+### Exercise: `match_of_each_unit`
+
+Our measure is the correlation, which lesson 10 took from NumPy. To compute it, first **standardise** both series: subtract the mean over time, and divide by the standard deviation over time. Then take the mean of their product:
+
+$$r = \frac{1}{T} \sum_{t=1}^{T} \frac{c_t - \bar c}{\sigma_c} \cdot \frac{w_t - \bar w}{\sigma_w} .$$
+
+Here $c_t$ is one unit's cell state and $w_t$ is what we want it to follow. A unit that rises and falls exactly with $w$ scores 1, whatever its scale. One that does the opposite scores -1, which is just as good a memory.
+"""
+
+
+# %% tags=["exercise"]
+def match_of_each_unit(c, wanted):
+    """`c` is (time, units) and `wanted` is (time,). Return each unit's correlation, (units,)."""
+    raise NotImplementedError
+
+
+check(match_of_each_unit)
+
+# %% [markdown]
+r"""
+:::Hint
+`c.mean(axis=0)` and `c.std(axis=0)` have one number for each unit. Once both are standardised, `wanted @ c` adds up the products for every unit at once.
+:::
+"""
+
+# %% [markdown]
+r"""
+We search the first half of the story only, and keep the second half for later.
+
+**Predict.** Will the best unit stand alone, or will dozens share the job?
+"""
+
+# %%
+in_quotes = yours_or_reference(in_quotes)
+match_of_each_unit = yours_or_reference(match_of_each_unit)
+
+c, wanted = run["c"][:, 0], in_quotes(FERRY)
+first, second = slice(0, len(FERRY) // 2), slice(len(FERRY) // 2, None)
+matches = match_of_each_unit(c[first], wanted[first])
+unit = int(np.abs(matches).argmax())
+
+ranked = np.sort(np.abs(matches))[::-1]
+assert unit == 135 and ranked[0] > 0.85 and 0.4 < ranked[1] < 0.65 and ranked[2] < 0.35
+viz.plot_lines(
+    {"tolstoy": ranked[:12]},
+    at=range(1, 13),
+    x="units, best first",
+    y="size of the correlation",
+    limits=(0, 1),
+    caption="The twelve units that best follow quotation marks. Unit 135 is far ahead, one more "
+    "is half way there, and the rest are weak.",
+)
+
+# %% [markdown]
+r"""
+## Could it be luck?
+
+We took the best of 256, and the best of 256 anything looks good. Three **controls** tell us how good luck can look.
+
+First, score the chosen unit on the half of the story that played no part in choosing it. Second, run the same search on untrained networks, since even random weights hold traces of recent characters. Third, search the trained network for something that it cannot know: the same pattern of ones and zeros, slid along the text so that it no longer lines up with the quotation marks.
+"""
+
+
+# %% tags=["trained"]
+def held_out_match(c, wanted):
+    best = np.abs(match_of_each_unit(c[first], wanted[first])).argmax()
+    return abs(match_of_each_unit(c[second], wanted[second])[best])
+
+
+untrained = [LanguageModel(model.vocabulary, **model.config, seed=SEED + k) for k in range(5)]
+shifts = np.random.default_rng(SEED).integers(300, len(FERRY) - 300, size=5)
+scores = {
+    "trained": [held_out_match(c, wanted)],
+    "untrained": [held_out_match(trace(net, FERRY)["c"][:, 0], wanted) for net in untrained],
+    "slid along": [held_out_match(c, np.roll(wanted, shift)) for shift in shifts],
+}
+for name, values in scores.items():
+    print(f"{name:11}", *(f"{value:.2f}" for value in values))
+assert scores["trained"][0] > 0.85 and max(scores["untrained"] + scores["slid along"]) < 0.45
+
+# %% [markdown]
+r"""
+The unit does as well on the half that we kept back, and neither kind of luck comes near it.
+
+## How does it work?
+
+You built cells like this by hand in lessons 07 and 08. See whether training found the same design. The explorer is stopped just before an opening mark. Press **Step** a few times, and watch the forget gate and the input gate in the diagram. Then click just before the closing mark, and step over that.
+"""
+
+# %%
+opener = FERRY.index('"')
+views = ["text", "curves", "cell"]
+explore(model, FERRY[:330], signal="c", unit=unit, position=opener - 1, views=views)
+
+# %% tags=["trained"]
+f, i = run["f"][:, 0, unit], run["i"][:, 0, unit]
+marks = np.array([char == '"' for char in FERRY])
+midway = (wanted == 1) & (np.roll(wanted, 4) == 1) & ~marks  # well inside a speech
+for name, steps in {"at a mark": marks, "inside a speech": midway}.items():
+    print(f"{name:16} forget gate {np.median(f[steps]):.2f}, input gate {np.median(i[steps]):.2f}")
+
+assert np.median(f[marks]) < 0.2 and np.median(f[midway]) > 0.97
+assert np.median(i[midway]) < 0.05 and probe.half_lives(run["f"]).argmax() == unit
+
+# %% [markdown]
+r"""
+It is the design that you know. At a quotation mark the forget gate shuts, and wipes the cell. Inside a speech the forget gate is wide open and the input gate is shut, so the value rides along untouched. Open **Gate habits** in the explorer to see how unusual that is: no other unit has so long a half-life.
+
+## Does the network use it?
+
+All of this shows that the unit *follows* the quotation marks. A clock follows the sun, and stopping the clock does not stop the sun. To learn whether the network relies on the unit, we have to reach in and change it.
+
+`probe.Edit("c", unit, value, position)` sets one cell at one step, and the network then reads on as usual. Ten characters before the end of a speech, we give the cell its usual value for *outside* a speech. At the end we ask for the chance of a closing mark.
+"""
+
+# %%
+QUOTE = model.vocabulary.tokens.index('"')
+outside = float(c[wanted == 0, unit].mean())
+
+
+def chance_of_closing(text, edited_unit=None, value=outside):
+    edits = [] if edited_unit is None else [probe.Edit("c", edited_unit, value, len(text) - 11)]
+    return probe.predict(model, text, edits)[-1, QUOTE]
+
+
+# %% [markdown]
+r"""
+**Predict.** Will the other 255 units make up for it?
+"""
+
+# %%
+closers = [t for t in np.flatnonzero(marks & (wanted == 0)) if wanted[t - 15 : t].all()]
+speeches = [FERRY[max(0, t - 300) : t] for t in closers]
+before = np.array([chance_of_closing(text) for text in speeches])
+after = np.array([chance_of_closing(text, unit) for text in speeches])
+
+order = before.argsort()
+assert len(speeches) > 15 and (after < before).all() and np.median(after / before) < 0.1
+viz.plot_lines(
+    {"untouched": before[order], "edited": after[order]},
+    x="the story's speeches, in order of the untouched chance",
+    y="chance of the closing mark",
+    caption="At the end of every speech, the closing mark is less likely after the edit. In most, "
+    "the network has all but stopped expecting it.",
+)
+
+# %% [markdown]
+r"""
+They do not. But this needs a control too, for perhaps a jolt to *any* cell would upset the network. So we take one sentence, and make the same edit to each unit in turn.
+"""
+
+# %% tags=["trained"]
+sentence = 'He shook his head. "The river is too high, and we must wait for the morning,'
+usual = chance_of_closing(sentence)
+edited = np.array([chance_of_closing(sentence, k) for k in viz.progress_bar(range(256))])
+others = np.delete(edited, unit)
+
+print(f"untouched {usual:.2f},  unit {unit} edited {edited[unit]:.2f},", end="  ")
+print(f"any other unit edited {others.min():.2f} to {others.max():.2f}")
+assert edited[unit] < usual / 10 and others.min() > usual / 2
+
+# %% [markdown]
+r"""
+Only one unit matters in this way. Now do it by hand. The edit above is already made here, and the two sides show what the network would write without it and with it.
+
+Press **Undo**, and try a gentler attack. Click on a letter in the middle of the speech, set the *forget gate* to 0 at that character, and click the last comma again. Or hold the forget gate at 1 *from here on*, and type a closing mark and some more words. Can the cell still let go?
+"""
+
+# %%
+forget = probe.Edit("c", unit, outside, position=len(sentence) - 11)
+explore(model, sentence, signal="c", unit=unit, edits=[forget], views=["text", "edit"])
+
+# %% [markdown]
+r"""
+## Who wrote it?
+
+The cell state is only ever scaled and added to, so we can keep exact accounts. Write out $c_t = \F_t \, c_{t-1} + \I_t \, \G_t$ for three steps, starting from $c_0 = 0$:
+
+$$c_3 = \F_3 \F_2 \, (\I_1 \G_1) + \F_3 \, (\I_2 \G_2) + \I_3 \G_3 .$$
+
+Each step has a **share** in the final value: what it wrote, times every forget gate that came *after* it. With $\I_1 \G_1 = 0.8$, $\F_2 = 0.5$ and $\F_3 = 0.5$, the first step's share is 0.2.
+
+### Exercise: `shares_of_last_c`
+"""
+
+
+# %% tags=["exercise"]
+def shares_of_last_c(i, f, g):
+    """`i`, `f` and `g` are one unit's signals, each (time,). Return each step's share, (time,)."""
+    raise NotImplementedError
+
+
+check(shares_of_last_c)
+
+# %% [markdown]
+r"""
+:::Hint
+Go from the last step to the first, keeping the product of the forget gates that you have passed. It starts at 1. Use it for this step's share first, and then multiply it by this step's `f`.
+:::
+"""
+
+# %% [markdown]
+r"""
+We set the shares beside a second kind of evidence: the gradient of the final $c$ with respect to each input, as measured in lesson 05. It says how much a *tiny* change to each character's vector would matter.
+
+**Predict.** Which character has the largest share? Will the gradient agree?
+"""
+
+# %%
+shares_of_last_c = yours_or_reference(shares_of_last_c)
+
+one = {name: values[:, 0, unit] for name, values in trace(model, sentence).items()}
+shares = shares_of_last_c(one["i"], one["f"], one["g"])
+gradient = probe.gradient_reach(model, sentence, len(sentence) - 1, unit)
+
+mark = sentence.index('"')
+assert abs(shares.sum() - one["c"][-1]) < 1e-4  # the accounts balance
+assert set(np.argsort(-np.abs(shares))[:2]) == {mark, mark + 1}
+assert gradient[mark] > gradient.max() / 4 and gradient[mark : mark + 2].sum() < gradient.sum() / 4
+viz.plot_text(
+    sentence,
+    {"Share of the final cell state": shares, "Size of the gradient from it": gradient},
+    label="value",
+    caption="The opening mark and the letter after it wrote most of what the cell holds at the "
+    "end. The gradient reaches back to them too, but is spread over the whole speech.",
+)
+
+# %% [markdown]
+r"""
+More than fifty characters later, most of what the cell holds was written by the opening mark and the letter after it. That letter is good evidence too: opening and closing marks look the same in this book, but only an opening one is followed by a letter.
+
+The gradient reaches back to the mark undimmed, along the open forget gate. But it is spread over the whole speech, because it answers another question: where *could* a small change have mattered? Any character on the way could have nudged the gates.
+
+Neither picture shows a cause. Shares are bookkeeping: a character that only opens a gate, and writes nothing itself, gets no credit. The test for a cause is again an edit, this time to the text.
+"""
+
+# %% tags=["trained"]
+unquoted = chance_of_closing(sentence.replace('"', ""))
+print(f"chance of a closing mark: {usual:.2f} with the opening mark, {unquoted:.2f} without it")
+assert unquoted < usual / 10
+
+# %% [markdown]
+r"""
+## Your hunt
+
+The model `python` of lesson 12 was not surprised by closing brackets, even far from their openers. Somewhere it must keep track of them. Find out where.
+
+### Exercise: `in_brackets`
+
+Round brackets nest, so `f((a)b)c` gives 0, 1, 1, 1, 1, 1, 0, 0.
+"""
+
+
+# %% tags=["exercise"]
+def in_brackets(text):
+    """Return an array with a number for each character: 1 while any "(" is open, and else 0."""
+    raise NotImplementedError
+
+
+check(in_brackets)
+
+# %% [markdown]
+r"""
+:::Hint
+Count 1 for each `(` and -1 for each `)`. The running total is the depth.
+:::
+"""
+
+# %% [markdown]
+r"""
+The explorer can run the search, and your function is first on its list. Press **Find**, and then put the winner through what you have learned. Does it hold up on held-out text, and beat the untrained model? In **Explain**, which characters wrote it? Click the last letter before a closing bracket, and flip the cell in **Edit**: does the model still expect the bracket?
+"""
+
+# %%
+in_brackets = yours_or_reference(in_brackets)
+
+coder = rnnlib.load("python")
+yours = {"in_brackets": in_brackets}
+explore(coder, NEST_BOXES, signal="c", position=0, views=["text", "search"], properties=yours)
+
+# %% [markdown]
+r"""
+When you have your answer, compare it with ours.
+"""
+
+# %% tags=["trained"]
+found = probe.search(coder, NEST_BOXES, in_brackets, seed=SEED)
+best, closer = found.trained[0], coder.vocabulary.tokens.index(")")
+call = NEST_BOXES[: NEST_BOXES.index("width)\n            stream") + len("width")]
+flip = probe.Edit("c", best.unit, -trace(coder, call)["c"][-3, 0, best.unit], len(call) - 3)
+kept, flipped = (probe.predict(coder, call, edits)[-1, closer] for edits in ([], [flip]))
+
+print(found, f"\nchance of ) after {call[-25:]!r}: {kept:.2f}, and {flipped:.2f} once flipped")
+assert abs(best.held_out) > 0.75 and abs(found.untrained[0].held_out) < 0.6 and flipped < kept / 2
+
+# %% [markdown]
+r"""
+## And the other 255?
+
+Two searches have found two tidy cells, and it is tempting to think that every unit has a job with a name. Let us try more questions on `tolstoy`, and give each unit the best score that it gets on any of them. `probe.matching` makes a question out of a regular expression.
+
+**Predict.** How many of the 256 units will reach 0.8 on something?
+"""
+
+# %%
+patterns = [r"\s", r"[aeiou]", r"[A-Z]", r"[.,?!]", r"[A-Z]\w*", r"\bthe\b", r"ing\b", r"\w{6,}"]
+questions = [in_quotes, probe.column, *map(probe.matching, patterns)]
+
+
+def best_scores(net):
+    c = trace(net, FERRY)["c"][:, 0]
+    return np.abs([match_of_each_unit(c, question(FERRY)) for question in questions]).max(axis=0)
+
+
+best_of = {"tolstoy": best_scores(model), "untrained": [best_scores(net) for net in untrained]}
+assert (best_of["tolstoy"] > 0.8).sum() == 1 and np.median(best_of["tolstoy"]) < 0.4
+assert 0 < np.median(best_of["tolstoy"]) - np.median(best_of["untrained"]) < 0.15
+viz.plot_lines(
+    {name: np.sort(scores)[..., ::-1] for name, scores in best_of.items()},
+    x="units, best first",
+    y="best correlation on ten questions",
+    limits=(0, 1),
+    caption="One trained unit passes 0.8. The typical trained unit matches our questions only "
+    "a little better than the typical unit of five untrained networks.",
+)
+
+# %% [markdown]
+r"""
+One does: the quote cell. The typical unit answers our questions only a little better than a random one. It is not idle, since the network spells well and an untrained one cannot. But what it knows is spread over many units at once, or is nothing that we thought to ask about.
+
+So the quote cell is real, and it is also an exception. Pictures of neat cells, ours included, are chosen from hundreds that are not neat. We have looked at one training run of each model, too. Another seed would put the cell at another number, and might share its job among several.
+
+## Recap
+
+To make a claim about a unit, write the property down, choose on one text, and report on another beside a control. Then edit the unit, with a control for that too. Shares and gradients suggest where a memory came from, and only an edit shows a cause.
+
+**1.** A unit has a correlation of 0.95 with some property, and editing it changes no prediction. How can that be?
+
+:::Answer
+The rest of the network may ignore it. Or other units may hold the same fact, and put it right at the next step. Correlation shows that the information is there, and not that it is used.
+:::
+
+**2.** Most units here forget within a character or two. Does that weaken our control, in which we edited each of the other units ten characters before the end?
+
+:::Answer
+It makes the control easy to pass, since most of those edits had faded by the end. The control shows that no other single unit *carries* the fact across those ten characters. It does not show that no other unit is involved in acting on it.
+:::
+
+**3.** Why can a vanilla RNN's state not be split into shares in the same way?
+
+:::Answer
+At every step its old state and its input are mixed and passed through $\tanh$ together, and the $\tanh$ of a sum is not a sum of parts. The LSTM's cell state is never squashed on its way along.
+:::
+
+**The original papers.** Karpathy, Johnson and Fei-Fei, *Visualizing and Understanding Recurrent Networks* (2015), found quote cells in *War and Peace*. Levy, Lee, FitzGerald and Zettlemoyer, *Long Short-Term Memory as a Dynamically Computed Element-wise Weighted Sum* (2018), read the cell state as a sum of shares.
+
+You can now open any stock PyTorch RNN, LSTM or GRU in the same way: `probe.Reader` wraps a model of your own for `explore`. One thing we have not seen is a trained cell that *counts*. The quote cell is a switch, and we asked the bracket cell only whether a bracket is open. Whether a network can learn to keep an exact count is a harder question, and the answer depends on its gates.
+"""
+
+# %%
+progress(13)

@@ -1,0 +1,55 @@
+"""`rnnlib explore`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from rnnlib.cli.language_models import ADVICE, MODEL_HELP, TEXT_HELP
+from rnnlib.text import load_corpus
+
+CORPUS_SAMPLE = 2000
+
+
+def add_commands(commands: Any) -> None:
+    """Add the command to an argparse parser's subparsers."""
+    explore = commands.add_parser("explore", help="write the explorer as a page to share")
+    explore.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    explore.add_argument("text", metavar="TEXT", help=TEXT_HELP)
+    explore.add_argument("--out", metavar="PAGE.html", type=Path, required=True)
+    explore.add_argument(
+        "--first",
+        type=int,
+        metavar="N",
+        help=f"read only N characters (default: a whole file, or {CORPUS_SAMPLE} of a corpus)",
+    )
+    explore.add_argument("--signal", help="the signal to open on (default: the memory)")
+    explore.add_argument("--unit", type=int, default=0, metavar="N", help="the unit to open on")
+    explore.add_argument("--layer", type=int, default=-1, metavar="N", help="default: the top")
+    explore.add_argument("--encoding", help="the file's encoding (default: work it out)")
+    explore.set_defaults(run=_explore, advice=ADVICE)
+
+
+def _explore(args: Namespace) -> int:
+    if args.first is not None and args.first < 1:
+        raise ValueError(f"--first should be 1 or more, but is {args.first}.")
+    corpus = load_corpus(args.text, args.encoding)
+    if Path(args.text).expanduser().is_file():
+        text = "".join(corpus)[: args.first]
+    else:
+        text = corpus.held_out[: args.first or CORPUS_SAMPLE]
+    from rnnlib.nn import load
+    from rnnlib.viz import explore
+
+    model = load(args.model)
+    signal = args.signal or ("c" if model.config["cell"] == "lstm" else "h")
+    try:
+        explorer = explore(model, text, signal=signal, unit=args.unit, layer=args.layer, position=0)
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
+    except ValueError as error:
+        raise ValueError(
+            str(error).replace("shorter passage", "shorter passage, or --first")
+        ) from None
+    explorer.save_page(args.out, f"{Path(args.model).stem} reads {Path(args.text).name}")
+    print(f"Wrote {args.out}. It opens in any browser, with no network.")
+    return 0

@@ -1,0 +1,97 @@
+"""Lesson 00: a self-check on Python, NumPy and the chain rule."""
+
+import numpy as np
+
+from rnnlib.arrays import Array
+from rnnlib.exercises.exercise import Exercise, Mistake
+
+
+def running_total(numbers: list[float]) -> list[float]:
+    """Return the total so far, after each number."""
+    totals, total = [], 0.0
+    for number in numbers:
+        total = total + number
+        totals.append(total)
+    return totals
+
+
+def weighted_sums(x: Array, W: Array, b: Array) -> Array:
+    """Return `(batch, outputs)` for `(batch, inputs)`."""
+    return x @ W.T + b
+
+
+def slope_of_square(w: float, x: float, target: float) -> float:
+    """Return the derivative of `(w * x - target) ** 2` with respect to `w`."""
+    return 2 * (w * x - target) * x
+
+
+EXERCISES = [
+    Exercise(
+        running_total,
+        lambda d: (d.rng.integers(1, 10, d.time + 1).tolist(),),
+        outputs="the totals[t]",
+        mistakes=[
+            Mistake(
+                "total forgotten",
+                "total + number => number",
+                "Each total is only the latest number. Add it to the total so far.",
+            ),
+            Mistake(
+                "one step behind",
+                "totals.append(total) => totals.append(total - number)",
+                "Each total is noted before its number has been added.",
+            ),
+            Mistake(
+                "last total only",
+                "return totals => return total",
+                "You return the last total. Return a list of them all.",
+            ),
+            Mistake(
+                "starts with zero",
+                "[], 0.0 => [0.0], 0.0",
+                "Your list begins with an extra 0. It should have one total for each number.",
+            ),
+        ],
+    ),
+    Exercise(
+        weighted_sums,
+        lambda d: (d.normal(d.batch, d.inputs), *d.weights("W b").values()),
+        mistakes=[
+            Mistake("no bias", " + b =>", "The bias `b` is not added."),
+            Mistake(
+                "W not transposed",
+                "W.T => W",
+                "`W` has a row for each output, so it needs transposing to meet `x`.",
+            ),
+            Mistake(
+                "element by element",
+                "x @ W.T => x * W.T",
+                "`*` multiplies element by element. The matrix product is `@`.",
+            ),
+            Mistake(
+                "examples in columns",
+                "x @ W.T + b => (x @ W.T + b).T",
+                "Your examples are in columns. Keep one in each row, as in `x`.",
+            ),
+        ],
+    ),
+    Exercise(
+        slope_of_square,
+        lambda d: tuple(np.round(d.normal(3) + 2, 1).tolist()),
+        mistakes=[
+            Mistake(
+                "inner slope missing",
+                "target) * x => target)",
+                "That is the slope of the square alone. The chain rule multiplies it by the slope "
+                "of what is inside, `w * x - target`.",
+            ),
+            Mistake(
+                "wrong variable",
+                "target) * x => target) * w",
+                "That is the derivative with respect to `x`. We want it with respect to `w`.",
+            ),
+            Mistake("no factor of 2", "2 * =>", "The slope of `u ** 2` is `2 * u`."),
+            Mistake("wrong sign", "2 * => -2 *", "The size is right, and the sign is wrong."),
+        ],
+    ),
+]

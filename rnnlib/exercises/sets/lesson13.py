@@ -1,0 +1,181 @@
+"""Lesson 13: finding a cell that means something, and tracing what it holds."""
+
+import numpy as np
+
+from rnnlib.arrays import Array
+from rnnlib.exercises.draws import Draw
+from rnnlib.exercises.exercise import Exercise, Mistake
+
+
+def in_quotes(text: str) -> Array:
+    """Give 1 wherever an odd number of double quotes has been read."""
+    marks = np.array([char == '"' for char in text])
+    return (np.cumsum(marks) % 2).astype(float)
+
+
+def match_of_each_unit(c: Array, wanted: Array) -> Array:
+    """Return each unit's correlation with `wanted`."""
+    c = (c - c.mean(axis=0)) / c.std(axis=0)  # (time, units)
+    wanted = (wanted - wanted.mean()) / wanted.std()  # (time,)
+    return wanted @ c / len(wanted)
+
+
+def shares_of_last_c(i: Array, f: Array, g: Array) -> Array:
+    """Return what is left at the end of what each step wrote."""
+    shares, surviving = np.zeros(len(g)), 1.0
+    for t in reversed(range(len(g))):
+        shares[t] = surviving * i[t] * g[t]
+        surviving = surviving * f[t]
+    return shares
+
+
+def in_brackets(text: str) -> Array:
+    """Give 1 wherever a round bracket is open."""
+    changes = np.array([(char == "(") - (char == ")") for char in text])
+    depth = np.cumsum(changes)
+    return (depth > 0).astype(float)
+
+
+def _padded(draw: Draw, marks: str) -> tuple[str]:
+    """Put a few letters after each mark, and sometimes before the first."""
+    words = ("ab c"[: draw.rng.integers(1, 5)] for _ in marks)
+    return ("x" * (draw.inputs % 2) + "".join(map(str.__add__, marks, words)),)
+
+
+EXERCISES = [
+    Exercise(
+        in_quotes,
+        lambda d: _padded(d, '"\'"""'[: 3 + d.hidden % 3]),
+        outputs="the result[t]",
+        mistakes=[
+            Mistake(
+                "marks only",
+                "np.cumsum(marks) % 2 => marks * 1",
+                "You mark the quotation marks themselves, and not what lies between them.",
+            ),
+            Mistake(
+                "never closes",
+                "np.cumsum(marks) % 2 => np.cumsum(marks).clip(0, 1)",
+                "Your first quotation never closes.",
+            ),
+            Mistake(
+                "a count",
+                " % 2 =>",
+                "This is the number of marks so far. What matters is whether it is odd.",
+            ),
+            Mistake(
+                "one step late",
+                "np.cumsum(marks) % 2 => (np.cumsum(marks) - marks) % 2",
+                "You switch one step late. Each value describes the text *after* its character "
+                "has been read, as the cell state does.",
+            ),
+            Mistake(
+                "closing mark inside",
+                "np.cumsum(marks) % 2 => np.cumsum(marks) % 2 | marks",
+                "The closing mark should get 0: once it has been read, the quotation is over.",
+            ),
+            Mistake(
+                "apostrophes counted",
+                "char == '\"' => char in '\"\\''",
+                "You count single quotes too, and most of those are apostrophes.",
+            ),
+        ],
+    ),
+    Exercise(
+        match_of_each_unit,
+        lambda d: (d.normal(d.time + 5, d.hidden) * 2 + 1, np.arange(d.time + 5) % 3 // 2),
+        mistakes=[
+            Mistake(
+                "sum, not mean",
+                " / len(wanted) =>",
+                "You add up the products. Take their mean over time.",
+            ),
+            Mistake(
+                "units not scaled",
+                " / c.std(axis=0) =>",
+                "The units are not divided by their standard deviations, so a loud one would win.",
+            ),
+            Mistake(
+                "property not scaled",
+                " / wanted.std() =>",
+                "`wanted` is not divided by its standard deviation.",
+            ),
+            Mistake(
+                "one scale for all",
+                "c.std(axis=0) => c.std()",
+                "All the units share one standard deviation. Each needs its own: use `axis=0`.",
+            ),
+            Mistake(
+                "not centred",
+                ["(c - c.mean(axis=0)) => c", "(wanted - wanted.mean()) => wanted"],
+                "The means are not subtracted, so a unit that is always large would seem to match.",
+            ),
+            Mistake(
+                "sign dropped",
+                "wanted @ c => abs(wanted @ c)",
+                "Keep the sign: it says whether the unit goes up or down inside quotes.",
+            ),
+        ],
+    ),
+    Exercise(
+        shares_of_last_c,
+        lambda d: (*d.rng.uniform(0.3, 0.95, (2, d.time + 1)), d.rng.uniform(-1, 1, d.time + 1)),
+        outputs="shares[t]",
+        backward=True,
+        mistakes=[
+            Mistake(
+                "own forget gate",
+                "surviving * i[t] => surviving * f[t] * i[t]",
+                "Each share is multiplied by its own step's forget gate. That gate acts on the "
+                "old state, before the step writes.",
+            ),
+            Mistake(
+                "earlier gates",
+                "reversed(range(len(g))) => range(len(g))",
+                "Each share is multiplied by the gates that came before it. It has to survive "
+                "those that come after.",
+            ),
+            Mistake(
+                "next gate only",
+                "surviving * f[t] => f[t]",
+                "Each share passes through one forget gate. It must pass through every later one.",
+            ),
+            Mistake("nothing forgotten", " * f[t] =>", "The forget gate plays no part."),
+            Mistake("no input gate", " * i[t] =>", "A step writes `i * g`, and not all of `g`."),
+            Mistake(
+                "the cell states",
+                "return shares => return np.array([shares_up_to.sum() for shares_up_to in "
+                "np.tril(np.outer(1 / (shares / (i * g)), shares))])",
+                "These are the cell states at each step. We want the parts of the last one.",
+            ),
+        ],
+    ),
+    Exercise(
+        in_brackets,
+        lambda d: _padded(d, "(())()"[: 4 + d.hidden % 3]),
+        outputs="the result[t]",
+        mistakes=[
+            Mistake(
+                "the depth",
+                "(depth > 0) => depth",
+                "This is the depth. Give 1 at any depth above zero.",
+            ),
+            Mistake(
+                "a switch",
+                "(depth > 0) => (depth % 2)",
+                "Every bracket flips your answer, as a quotation mark would. Brackets nest.",
+            ),
+            Mistake(
+                "any closer ends it",
+                "depth = np.cumsum(changes) => depth = changes[np.maximum.accumulate("
+                "np.arange(len(text)) * (changes != 0))]",
+                "You give 0 after any closing bracket, even while an outer one is still open.",
+            ),
+            Mistake(
+                "one step late",
+                "np.cumsum(changes) => np.cumsum(changes) - changes",
+                "You switch one step late. Give 1 at the opening bracket itself.",
+            ),
+        ],
+    ),
+]

@@ -1,0 +1,85 @@
+"""What a model expects next, and what it would write, with or without edits."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from rnnlib.arrays import Array, Seed, expect_counts, expect_positive
+from rnnlib.probe.edits import Edit, expect_within
+from rnnlib.probe.reader import Encoder, Reader, reader_of
+from rnnlib.probe.traces import Trace
+from rnnlib.scratch import softmax
+from rnnlib.text.vocabulary import UNKNOWN
+
+_STEPS_AT_ONCE = 1000  # a large vocabulary makes each row long
+
+
+def predict(
+    model: Any, text: str, edits: Sequence[Edit] = (), *, encoder: Encoder | None = None
+) -> Array:
+    """Return `(time, tokens)`: the chance of each token coming next, after each step."""
+    reader = reader_of(model, encoder)
+    return np.concatenate(list(chances_in_parts(reader, reader.read(text, edits)[-1])))
+
+
+def surprise(chances: Array, ids: Array) -> Array:
+    """Return the cross-entropy of each id in nats. The first, and any unknown id, have NaN."""
+    given = chances[np.arange(len(ids) - 1), ids[1:]]
+    return surprise_at(np.concatenate([[np.nan], given]), ids)
+
+
+def continue_text(
+    model: Any,
+    text: str,
+    length: int = 100,
+    edits: Sequence[Edit] = (),
+    *,
+    temperature: float = 0.8,
+    seed: Seed = None,
+    encoder: Encoder | None = None,
+) -> str:
+    """Sample what follows `text`. With one seed, any difference comes from the edits."""
+    reader = reader_of(model, encoder)
+    given = len(reader.split(text))
+    expect_counts(length=length)
+    expect_within(edits, given + length)
+    traces = reader.read(text, [edit for edit in edits if edit.position < given])
+    return write_on(reader, traces, given - 1, length, edits, temperature, seed)
+
+
+def chances_in_parts(reader: Reader, top: Trace) -> Iterator[Array]:
+    """Yield the rows of `predict`, some at a time."""
+    for start in range(0, len(top["h"]), _STEPS_AT_ONCE):
+        yield softmax(reader.logits(top["h"][start : start + _STEPS_AT_ONCE, 0]))
+
+
+def surprise_at(given: Array, ids: Array) -> Array:
+    """Turn the chance that each id was given into nats."""
+    return np.where(ids == UNKNOWN, np.nan, -np.log(given.clip(min=1e-30)))
+
+
+def write_on(
+    reader: Reader,
+    traces: Sequence[Trace],
+    position: int,
+    length: int,
+    edits: Sequence[Edit],
+    temperature: float,
+    seed: Seed,
+) -> str:
+    """Sample from where a run had got to at `position`. Edits act on what is written too."""
+    if temperature != 0:
+        expect_positive(temperature=temperature)
+    if reader.network.reads_both_ways:
+        raise ValueError("A bidirectional model needs the rest of the text, so it cannot write it.")
+    rng, written, at = np.random.default_rng(seed), [], position
+    for step in range(position + 1, position + 1 + length):
+        logits = reader.logits(traces[-1]["h"][at])[0]
+        # This draws from the softmax, and picks the same token as long as the logits stay close.
+        written.append(
+            reader.tokens[(logits + temperature * rng.gumbel(size=len(logits))).argmax()]
+        )
+        state = reader.network.state_after(traces, at)
+        traces, at = reader.network.run(reader.vectors(written[-1:]), state, edits, step), 0
+    return (" " if reader.by_word else "").join(written)

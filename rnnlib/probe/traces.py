@@ -1,0 +1,61 @@
+"""`Trace`: every named signal of one run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from rnnlib.arrays import Array
+from rnnlib.probe.edits import Edit
+
+
+class Trace(Mapping[str, Array]):
+    """The signals of one layer by name, each `(time, batch, hidden)`.
+
+    Attributes:
+        tokens: the text read at each step, or None if the input was not text.
+        initial: the state before the first step by name, each `(batch, hidden)`.
+        edits: those that were made in this layer.
+        backward_from: the first of the units that read from the end, if there are any.
+    """
+
+    def __init__(
+        self,
+        signals: Mapping[str, Array],
+        tokens: Sequence[str] | None = None,
+        *,
+        initial: Mapping[str, Array] | None = None,
+        edits: Sequence[Edit] = (),
+        backward_from: int | None = None,
+    ) -> None:
+        self._signals = dict(signals)
+        self.tokens, self.initial = tokens, dict(initial or {})
+        self.edits, self.backward_from = list(edits), backward_from
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._signals:
+            raise KeyError(f"This trace has no signal {name!r}. It has {', '.join(self)}.")
+        return self._signals[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._signals)
+
+    def __len__(self) -> int:
+        return len(self._signals)
+
+    def __repr__(self) -> str:
+        return f"<Trace of {', '.join(self)}, each {next(iter(self.values())).shape}>"
+
+    @property
+    def memory(self) -> str:
+        """The name of the signal that holds the memory: `c` if there is one."""
+        return next(name for name in ("c", *self.initial, "h", *self) if name in self)
+
+    def before(self, name: str) -> Array:
+        """Return a signal as each step found it."""
+        values = self[name]
+        start = self.initial.get(name, np.zeros(values.shape[1:], values.dtype))[None]
+        earlier = np.concatenate([start, values])[:-1]
+        if self.backward_from:
+            later = np.concatenate([values, start])[1:]
+            earlier[..., self.backward_from :] = later[..., self.backward_from :]
+        return earlier

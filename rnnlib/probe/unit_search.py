@@ -1,0 +1,106 @@
+"""Finding the units that follow a property, without being fooled by luck."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rnnlib.arrays import Array, Seed, expect_shape
+from rnnlib.probe.properties import Property
+from rnnlib.probe.reader import Encoder, Reader, reader_of
+
+
+class Match(NamedTuple):
+    """A unit's correlation with the property where it was chosen, and on text held out."""
+
+    unit: int
+    found: float
+    held_out: float
+
+
+class Findings(NamedTuple):
+    """Every unit of the model and of an untrained control, each ranked by `found`."""
+
+    trained: list[Match]
+    untrained: list[Match]
+
+    def __repr__(self) -> str:
+        rows = [*(("trained", m) for m in self.trained[:3]), ("untrained", self.untrained[0])]
+        lines = (f"{name:10}{m.unit:5}{m.found:+8.2f}{m.held_out:+10.2f}" for name, m in rows)
+        return "\n".join([f"{'':10} unit   found  held out", *lines])
+
+
+def correlations(values: Array, wanted: Array) -> Array:
+    """Return how well each column of `(time, units)` follows `(time,)`. A constant scores 0."""
+    expect_shape("wanted", wanted, (len(values),))
+    values, wanted = values - values.mean(axis=0, dtype=float), wanted - wanted.mean()
+    spread = np.linalg.norm(values, axis=0) * np.linalg.norm(wanted)
+    return np.divide(wanted @ values, spread, out=np.zeros(values.shape[1]), where=spread > 1e-12)
+
+
+def rank_units(values: Array, wanted: Array, cut: int) -> list[Match]:
+    """Rank units on the steps before `cut`, and score them on the rest: NaN if it never varies."""
+    found, tested = correlations(values[:cut], wanted[:cut]), np.full(values.shape[1], np.nan)
+    if len(np.unique(wanted[cut:])) > 1:
+        tested = correlations(values[cut:], wanted[cut:])
+    order = np.argsort(-np.abs(found), kind="stable").tolist()
+    return [Match(unit, float(found[unit]), float(tested[unit])) for unit in order]
+
+
+def fair_cut(wanted: Array) -> int:
+    """Return where to cut a text so that both parts have about half of the property's changes."""
+    changes = np.flatnonzero(np.diff(wanted)) + 1
+    if not len(changes):
+        raise ValueError(
+            "The property is the same all through the text, so no unit can be seen to follow it. "
+            "Use a text in which it comes and goes."
+        )
+    # Cut in a gap between two stretches, which is where the property is off.
+    gaps = range(2 - int(wanted[0] != 0), len(changes), 2)
+    if not gaps:  # one stretch, and so nothing to hold out
+        return len(wanted)
+    later = min(gaps, key=lambda k: abs(k - len(changes) / 2))
+    return int(changes[later - 1] + changes[later]) // 2
+
+
+def search(
+    model: Any,
+    text: str,
+    wanted: Property | Array,
+    *,
+    held_out: str | None = None,
+    signal: str | None = None,
+    layer: int = -1,
+    seed: Seed = 0,
+    encoder: Encoder | None = None,
+) -> Findings:
+    """Rank units by how well a signal, by default the memory, follows `wanted`.
+
+    They are chosen on `text` and reported on `held_out`, or else on the two halves of `text`.
+    `wanted` is a function of a text, or its values on `text`.
+    """
+    reader = reader_of(model, encoder)
+    if held_out is not None and not callable(wanted):
+        raise TypeError("To be measured on held_out, the property must be a function of a text.")
+    texts, depth = [text] if held_out is None else [text, held_out], reader.network.depth_of(layer)
+    targets = [values_on(reader, each, wanted) for each in texts]
+    cut = fair_cut(targets[0])
+    rankings = []
+    for each in (reader, reader.untrained(seed)):
+        runs = (each.read(one)[depth] for one in texts)
+        values = np.concatenate([run[signal or run.memory][:, 0] for run in runs])
+        chosen_on = cut if held_out is None else len(targets[0])
+        rankings.append(rank_units(values, np.concatenate(targets), chosen_on))
+    return Findings(*rankings)
+
+
+def values_on(reader: Reader, text: str, wanted: Property | Array) -> Array:
+    """Return the property's value at each token."""
+    tokens = reader.split(text)
+    given = wanted(tokens if reader.by_word else text) if callable(wanted) else wanted
+    values = np.asarray(given, float)
+    if values.shape != (len(tokens),) or not np.isfinite(values).all():
+        raise ValueError(
+            f"A property needs one finite number for each of the {len(tokens):,} tokens, but this "
+            f"gives an array of shape {values.shape}, or has a NaN."
+        )
+    return values

@@ -1,0 +1,38 @@
+"""Explorers side by side, which share a text and a position."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ipywidgets
+import traitlets
+
+from rnnlib.viz.explorer import Explorer
+from rnnlib.viz.explorer_picture import draw_readings
+
+
+def side_by_side(explorers: Mapping[str, Explorer]) -> "SideBySide":
+    """Link explorers, given by their titles. All then read the first one's text."""
+    if len(explorers) < 2 or not all(isinstance(each, Explorer) for each in explorers.values()):
+        raise ValueError('Give two or more explorers by title: {"RNN": explore(...), ...}.')
+    return SideBySide(explorers)
+
+
+class SideBySide(ipywidgets.HBox):  # type: ignore[misc]
+    """A row of explorers, with a still picture for where no kernel runs."""
+
+    def __init__(self, explorers: Mapping[str, Explorer]) -> None:
+        self._explorers = dict(explorers)
+        first, *others = explorers.values()
+        for title, explorer in explorers.items():
+            explorer.title = title
+            explorer.layout = {"flex": "1 1 0", "min_width": "0"}
+        for other in others:
+            traitlets.link((first, "text"), (other, "text"))
+            if first.session.reader.by_word == other.session.reader.by_word:
+                ipywidgets.jslink((first, "position"), (other, "position"))  # with no round trip
+        super().__init__([first, *others], layout={"grid_gap": "8px", "align_items": "flex-start"})
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        shown = {title: each.coloured_text() for title, each in self._explorers.items()}
+        data, metadata = draw_readings(shown).bundle()
+        return (super()._repr_mimebundle_(**kwargs) or {}) | data, metadata

@@ -1,0 +1,80 @@
+// Changing a signal, and seeing what the model then expects and writes.
+
+function editView(app) {
+  let seed = 0, asked = 0, typedByHand = false;
+  const looks = Object.fromEntries(app.reading.signals.map(({ name, title }) => [name, `${title} ${name}`.trim()]));
+  const signal = select("Signal to edit", looks, () => {
+    typedByHand = false;
+    suggest();
+  });
+  const value = html("input", { type: "number", step: "any", "aria-label": "New value", onkeydown: (event) => event.key === "Enter" && apply() });
+  const lasting = select("For how long", { here: `at this ${app.reading.noun}`, onward: "from here on" });
+  const [present, list] = [html("span"), html("div", { class: "edits" })];
+  const undo = button("Undo", () => send(app.model, "edits", app.model.get("edits").slice(0, -1)));
+  const another = button("Another sample", () => write(++seed));
+  const sides = ["Without edits", "With your edits"].map((title) => {
+    const [bars, written] = [html("div", { class: "bars" }), html("div", { class: "written" })];
+    return { bars, written, el: html("div", { class: "stack side" }, html("b", {}, title), bars, written) };
+  });
+  signal.value = app.reading.memory;
+  value.addEventListener("input", () => (typedByHand = true));
+
+  // The opposite of the present value is the edit most likely to show something.
+  function suggest() {
+    const now = app.reading.stored[app.layer][signal.value].at(app.position, app.unit);
+    const { is_gate } = app.reading.look(signal.value);
+    if (!typedByHand) value.value = is_gate ? +(now < 0.5) : (-now).toFixed(2);
+    [value.min, value.max] = is_gate ? [0, 1] : ["", ""];
+    present.textContent = `of unit ${app.unit}, now ${number(now)}, to`;
+  }
+
+  function apply() {
+    value.required = true;
+    if (!value.reportValidity()) return;
+    typedByHand = false;
+    const { unit, layer, position } = app;
+    const edit = { signal: signal.value, unit, layer, position, value: +value.value, onward: lasting.value === "onward" };
+    send(app.model, "edits", [...app.model.get("edits"), edit]);
+  }
+
+  async function write() {
+    const { reading, position } = app, turn = ++asked;
+    if (!reading.length) return;
+    const { answer, problem } = await app.ask("continuations", { position, seed });
+    if (turn !== asked) return;
+    sides.forEach(({ written }, side) => {
+      const given = html("span", { class: "given" }, reading.upTo(position));
+      written.replaceChildren(...(answer?.[side] ? [given, reading.byWord ? " " : "", answer[side]] : [problem ?? ""]));
+      written.classList.remove("stale");
+    });
+  }
+  const writeSoon = debounced(write, 40);
+
+  function describe({ signal: name, unit, layer, value: to, position, onward }) {
+    const where = app.reading.layers.length > 1 ? ` in layer ${(layer + app.reading.layers.length) % app.reading.layers.length}` : "";
+    return html("div", {}, `${name} of unit ${unit}${where} = ${number(to)} ${onward ? "from" : "at"} the end of `,
+      html("code", { class: "quoted" }, app.reading.upTo(position)));
+  }
+
+  function update(changed) {
+    const { reading, position } = app, edited = reading.edits.length > 0;
+    if (changed("reading", "unit", "position")) suggest();
+    if (changed("reading")) {
+      list.replaceChildren(...reading.edits.map(describe));
+      undo.setAttribute("aria-disabled", !edited); // a disabled button would drop the keyboard's focus
+    }
+    if (!reading.guesses || !changed("reading", "position")) return;
+    sides[0].bars.replaceChildren(...guessBars(reading.uneditedGuesses, position, 4));
+    sides[1].bars.replaceChildren(...(edited ? guessBars(reading.guesses, position, 4, reading.uneditedGuesses) : [note("None yet.")]));
+    for (const { written } of sides) written.classList.add("stale");
+    if (changed("reading")) write();
+    else writeSoon();
+  }
+
+  const form = html("div", { class: "row" }, "Set the", signal, present, value, lasting, button("Apply", apply, { class: "main" }), undo);
+  const outcome = [
+    html("div", { class: "row spread heading" }, "What the model expects here, and then writes. Both sides use the same random numbers.", another),
+    html("div", { class: "beside even" }, ...sides.map(({ el }) => el)),
+  ];
+  return { el: html("div", { class: "stack" }, form, list, ...(app.reading.guesses ? outcome : [])), update };
+}

@@ -1,0 +1,87 @@
+// Colours the text by where the present memory came from, or by how far a gradient reaches.
+
+const DECADES = 3; // of gradient, from the strongest colour to none
+const WRITERS_LISTED = 4;
+
+// As `rnnlib.probe.shares`, which a saved page cannot call. The explorer starts from a state of zeros.
+function sharesOf({ reading, layer, unit, position }) {
+  const [memory, stored] = [reading.kind.update, reading.stored[layer]];
+  const shares = new Float64Array(reading.length);
+  let surviving = 1;
+  for (let t = position; t >= 0 && t < reading.length && surviving; t = reading.stepBefore(t, unit)) {
+    const at = (name) => stored[name]?.at(t, unit) ?? 1;
+    const [kept, written] = reading.isEdited(memory, layer, unit, t) ? [0, at(memory)]
+      : memory === "c" ? [at("f"), at("i") * at("g")] : [at("z"), (1 - at("z")) * at("n")];
+    shares[t] = surviving * written;
+    surviving *= kept;
+  }
+  return shares;
+}
+
+function explainView(app) {
+  let asked = 0;
+  const { kind, guesses, noun } = app.reading;
+  const mode = select("Explanation", {
+    ...(kind.update && { shares: "its share of this unit's memory" }),
+    ...(app.hasKernel && { unit: "the gradient from this unit's memory" }),
+    ...(app.hasKernel && guesses && { guess: "the gradient from the likeliest guess" }),
+  }, () => update(() => true));
+  const [findings, caveat] = [html("div", { class: "writers", role: "status" }), note()];
+
+  const isOpen = () => app.model.get("views").includes("explain");
+
+  function listLargest(values, format) {
+    const largest = range(0, values.length).filter((t) => values[t]).sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
+    const listed = largest.slice(0, WRITERS_LISTED);
+    const rows = listed.map((t) => [html("output", {}, format(values[t])),
+      html("span", {}, `the last ${noun} of `, html("code", { class: "quoted" }, app.reading.upTo(t)))]);
+    findings.replaceChildren(...rows.flat());
+    return listed;
+  }
+
+  function showShares() {
+    const { reading, unit } = app, shares = sharesOf(app);
+    const total = reading.stored[app.layer][kind.update].at(app.position, unit); // free of the gates' rounding
+    const listed = listLargest(shares, signed);
+    const rest = total - listed.reduce((sum, t) => sum + shares[t], 0);
+    findings.append(html("output", {}, signed(rest)), html("span", {}, `all other ${noun}s. The state began at 0.`),
+      html("output", { class: "total" }, signed(total)), html("b", {}, `in all, which is ${kind.update} here`));
+    caveat.textContent = `The shares add up exactly, but this is bookkeeping. It leaves out the ${noun}s that opened or shut the gates. To show a cause, make an edit.`;
+    app.change({ overlay: {
+      scale: reading.signedScale(Math.abs(shares[listed[0]]) || 1e-6),
+      says: [`Each ${noun} is coloured by the share that it wrote of unit ${unit}'s `, html("i", {}, kind.update), " at the box."],
+      level: (t) => shares[t],
+      describe: (t) => `share = ${number(shares[t])}`,
+    } });
+  }
+
+  async function showGradient() {
+    const { reading, position, layer } = app, turn = asked, unit = mode.value === "unit" ? app.unit : null;
+    if (mode.value === "shares" || !isOpen()) return;
+    const { answer: sizes, problem } = await app.ask("gradient", { position, unit, layer });
+    if (turn !== asked || reading !== app.reading || !isOpen()) return;
+    findings.classList.remove("stale");
+    if (problem) return findings.replaceChildren(html("span"), problem);
+    const most = sizes[listLargest(sizes, (size) => size.toPrecision(2))[0]] ?? 0;
+    const limit = sizes[0] === null ? ` It is measured for ${position + 1 - sizes.findIndex((size) => size !== null)} ${noun}s back.` : "";
+    caveat.textContent = `This is the size of the gradient at each input: how much a tiny change there would matter. A real change of ${noun} is not tiny, and may do far more.${limit}`;
+    app.change({ overlay: {
+      scale: { low: 0, high: DECADES, above: reading.positive, ends: [(most / 10 ** DECADES).toPrecision(2), `${most.toPrecision(2)} (log scale)`] },
+      says: [`Each ${noun} is coloured by the gradient from ${unit === null ? "the guess" : `unit ${unit}'s memory`} at the box.`],
+      level: (t) => (sizes[t] ? Math.max(0, DECADES + Math.log10(sizes[t] / most)) : 0),
+      describe: (t) => (sizes[t] === null ? "not measured" : `gradient = ${sizes[t].toPrecision(2)}`),
+    } });
+  }
+  const showGradientSoon = debounced(showGradient, 80);
+
+  function update(changed) {
+    if (!changed("reading", "unit", "position")) return;
+    asked++;
+    findings.classList.toggle("stale", mode.value !== "shares");
+    if (mode.value === "shares") showShares();
+    else showGradientSoon();
+  }
+
+  const form = html("div", { class: "row" }, `Colour each earlier ${noun} by`, mode);
+  return { el: html("div", { class: "stack" }, form, findings, caveat), update };
+}

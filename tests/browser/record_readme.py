@@ -1,0 +1,53 @@
+"""Record `docs/explorer.gif` from the real widget: `python tests/browser/record_readme.py`."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import lab
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+START = 'The old man shook his head. "The river is too high," he said at last.\n\nAnna smiled. '
+TYPED = '"I do not know where he has gone,'
+CELL = (
+    "import rnnlib\nrnnlib.explore(rnnlib.load('tolstoy'), "
+    f"{START!r}, signal='c', unit=135, views=['text', 'edit'])"
+)
+
+
+def record(explorer):
+    """Yield after each thing worth seeing, with the milliseconds for which to show it."""
+    yield 1200
+    for count in range(1, len(TYPED) + 1, 2):
+        explorer.get_by_label("Text to read").fill(START + TYPED[:count])
+        expect(explorer.locator(".where")).to_contain_text(f"position {len(START) + count - 1}")
+        yield 160
+    explorer.get_by_role("button", name="Apply").focus()
+    yield 2200
+    explorer.get_by_role("button", name="Apply").click()
+    expect(explorer.locator(".edited")).to_have_count(1)
+    yield 4500
+
+
+def main():
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        with lab.serve(Path(home)) as server:
+            path, quiet = lab.find_browser(), lab.QUIET_BROWSER
+            browser = playwright.chromium.launch(executable_path=path, args=quiet)
+            explorer = lab.run_cells(browser, server, [CELL], height=1200).locator(".rnnlib")
+            explorer.get_by_label("Text to read").evaluate("box => box.rows = 3")
+            explorer.evaluate("e => e.style.minHeight = '590px'")
+            frames, durations = [], []
+            for duration in record(explorer):
+                expect(explorer.locator(".stale")).to_have_count(0)
+                frames.append(Image.open(io.BytesIO(explorer.screenshot())).convert("RGB"))
+                durations.append(duration)
+        palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE)
+        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
+        gif = Path(__file__).parents[2] / "docs" / "explorer.gif"
+        first.save(gif, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+if __name__ == "__main__":
+    main()

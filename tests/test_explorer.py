@@ -1,0 +1,132 @@
+"""The explorer's kernel side, and the page that it saves."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rnnlib import Cell, cli, explore, load, probe, scratch, trace, viz
+from rnnlib.nn import LanguageModel
+from rnnlib.probe import Edit
+from rnnlib.text import FERRY, Vocabulary
+from rnnlib.viz import explorer_session
+
+LETTERS = Vocabulary.of_characters("abc $")
+MODEL = LanguageModel(LETTERS, 3, embedding_size=2, layers=2, seed=0)
+
+
+def sent(explorer, name, layer=-1):
+    packed = explorer.reading["layers"][layer]["values"][name]
+    sizes = np.frombuffer(packed["sizes"], "<f4")
+    return np.frombuffer(packed["levels"], "<i2").reshape(-1, len(sizes)) * sizes / 32767
+
+
+@pytest.mark.parametrize("model", [MODEL, torch.nn.LSTM(len(LETTERS), 3, bidirectional=True)])
+@given(st.lists(st.text("ab🦜\n", max_size=6), max_size=5), st.integers(0, 5))
+def test_after_any_typing_and_editing_it_sends_what_a_fresh_trace_gives(model, texts, position):
+    explorer = explore(model, "abab", encoder=LETTERS)
+    for text in texts:
+        explorer.text = text
+        assert explorer.reading["tokens"] == list(text) and not explorer.problem
+        assert explorer.reading["unknown"] == [
+            t for t, char in enumerate(text) if char > "z" or char < " "
+        ]
+        if position < len(text):
+            explorer.edits = [*explorer.edits, Edit("f", 1, 0, position, layer=0)]
+        if text:
+            expected = trace(model, text, encoder=LETTERS, edits=explorer.edits)
+            for name in "ifgoch":
+                np.testing.assert_allclose(sent(explorer, name), expected[name][:, 0], atol=1e-4)
+    explorer.close()
+
+
+def test_new_text_is_read_wholly_with_the_latest_weights():
+    model = LanguageModel(LETTERS, 3, embedding_size=2, layers=2, seed=0)
+    explorer = explore(model, "abc", layer=0)
+    model.embedding.weight.data *= 2
+    explorer.text, explorer.layer = "abca", -1
+    assert explorer.layer == 1
+    np.testing.assert_allclose(explorer.trace["h"], trace(model, "abca")["h"])
+
+
+def test_an_edit_lasts_while_the_text_before_it_does():
+    explorer = explore(MODEL, "abcabc", edits=[Edit("c", 0, 9, 1), Edit("c", 0, 9, 4)])
+    explorer.text = "abc$$$$"
+    assert explorer.edits == [Edit("c", 0, 9, 1)] and explorer.trace["c"][1, 0, 0] == 9
+
+
+def test_a_refusal_leaves_the_last_reading_in_place(monkeypatch):
+    explorer = explore(MODEL, "abc")
+    explorer.text = "a" * 20_001
+    assert "up to 20,000 characters" in explorer.problem
+    assert explorer.reading["tokens"] == list("abc")
+    explorer.edits = [Edit("c", 0, 9, 1)]
+    assert explorer.trace["c"][1, 0, 0] == 9
+    explorer.text, explorer.edits = "abc", []
+    assert explorer.problem == ""
+    explorer.edits = [Edit("z", 0, 1)]
+    assert "no signal 'z'" in explorer.problem and explorer.edits == []
+    monkeypatch.setattr(explorer_session, "MAX_NUMBERS", 360)
+    with pytest.raises(ValueError, match="this large the explorer reads up to 10 tokens"):
+        explore(MODEL, "a" * 11)
+
+
+@pytest.mark.parametrize(
+    "options, says",
+    [
+        ({"unit": 3}, "unit should be from 0 to 2"),
+        ({"signal": "z"}, "no signal 'z'"),
+        ({"views": ["pie"]}, "no view 'pie'"),
+        ({"layer": 2}, "layer should be"),
+        ({"position": 3}, "position should be"),
+        ({"edits": [Edit("c", 0, 1, 3)]}, "past the end"),
+    ],
+)
+def test_a_wrong_option_is_named(options, says):
+    with pytest.raises((ValueError, KeyError), match=says):
+        explore(MODEL, "abc", **options)
+
+
+def test_only_equations_that_hold_are_offered():
+    def subtracting(x, c_prev, p):
+        g = x @ p["W"].T
+        return {"g": g, "c": c_prev - g, "h": c_prev - g, "input": x}
+
+    def kind(model):
+        return tuple(explore(model, "abc", encoder=LETTERS).reading["kind"].values())
+
+    assert kind(scratch.LSTM(5, 2)) == ("c", True, None)
+    assert kind(torch.nn.GRU(5, 2)) == ("h", False, None)
+    assert kind(torch.nn.RNN(5, 2, nonlinearity="relu")) == (None, False, "ReLU")
+    assert kind(Cell(subtracting, {"W": np.ones((2, 5))}, "c")) == (None, False, None)
+
+
+@pytest.mark.parametrize("text", ["", "$a🦜\\b$\n"])
+def test_there_is_always_a_still_picture(text):
+    explorers = {
+        "a": explore(MODEL, text, signal="surprise"),
+        "b": explore(MODEL, "b", views="units"),
+    }
+    for widget in (*explorers.values(), viz.side_by_side(explorers)):
+        assert widget._repr_mimebundle_()[0]["image/png"]
+    assert explorers["b"].session.text == text
+
+
+def test_tolstoy_has_a_quote_cell():
+    found = probe.search(load("tolstoy"), FERRY, probe.inside_quotes)
+    assert found.trained[0].unit == 135 and abs(found.trained[0].held_out) > 0.9
+    assert abs(found.untrained[0].held_out) < 0.2
+
+
+def test_the_command_writes_a_page_and_replaces_only_its_own(tmp_path, capsys):
+    text, page = tmp_path / "a&b.txt", tmp_path / "new/page.html"
+    text.write_text("</script><script>alert(1)</script> " * 600, encoding="utf-8")
+    command = ["explore", "shakespeare", str(text), "--out"]
+    assert cli.main([*command, str(page)]) == 1 and "--first" in capsys.readouterr().err
+    for _ in range(2):
+        assert cli.main([*command, str(page), "--first", "50"]) == 0
+    written = page.read_text(encoding="utf-8")
+    assert written.count("</script>") == 2 and "reads a&amp;b.txt" in written
+    assert cli.main([*command, str(text), "--first", "50"]) == 1
+    assert "is kept" in capsys.readouterr().err and text.stat().st_size == 21_000
