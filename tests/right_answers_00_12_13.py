@@ -64,7 +64,7 @@ def continue_ids__b(model, prompt, length, choose):
 
 def next_probabilities__a(logits, temperature, top_k):
     if temperature == 0:
-        return F.one_hot(logits.argmax(), len(logits)).float()
+        return F.one_hot(logits.argmax(), len(logits))
     best = logits.topk(min(top_k or len(logits), len(logits)))
     return torch.zeros_like(logits).scatter(0, best.indices, (best.values / temperature).softmax(0))
 
@@ -84,7 +84,7 @@ def embedding_backward__b(dxs, ids, size):
 
 
 def running_total__a(numbers):
-    return np.cumsum(numbers).tolist()
+    return np.cumsum(numbers)
 
 
 def running_total__b(numbers):

@@ -113,6 +113,14 @@ def test_there_is_always_a_still_picture(text):
     assert explorers["b"].session.text == text
 
 
+def test_the_still_picture_of_an_edit_has_the_predictions():
+    edits = [Edit("c", 0, 9, 1)]
+    bars = explore(MODEL, "abc", edits=edits, views=["edit"]).picture().figure.axes[1].containers
+    for drawn, made in zip(bars, ([], edits), strict=True):
+        expected = probe.predict(MODEL, "abc", made)[-1]
+        np.testing.assert_allclose(sorted(drawn.datavalues), sorted(expected), atol=1e-6)
+
+
 def test_tolstoy_has_a_quote_cell():
     found = probe.search(load("tolstoy"), FERRY, probe.inside_quotes)
     assert found.trained[0].unit == 135 and abs(found.trained[0].held_out) > 0.9

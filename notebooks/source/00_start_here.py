@@ -6,9 +6,9 @@ r"""
 
 You can, and it will take five minutes. The network below is an **LSTM**. It read *War and Peace* one character at a time, with a single task: guess the next character. Nobody told it about words, or sentences, or speech.
 
-All that it remembers as it reads is held in a few hundred numbers. We are going to watch one of them.
+All that it remembers as it reads is held in a few hundred numbers. Each belongs to one **unit** of the network, and is called that unit's *cell state*, or $c$. We are going to watch one of them.
 
-*About 20 minutes. Click the grey cell below and press Shift+Enter to run it, and do the same for each cell after it. The first takes a few seconds.*
+*About 20 minutes. Click the grey box of code below and press Shift+Enter to run it, and do the same for each one after it. The first takes a few seconds.*
 """
 
 # %%
@@ -26,9 +26,9 @@ explore(model, scene, signal="c", unit=135)
 
 # %% [markdown]
 r"""
-The colour behind each character is the value of that one number, number 135, just after the network has read it. Press **Play**. Where does it turn purple, and where does it turn back?
+The colour behind each character is the number that unit 135 holds, just after the network has read that character. Press **Play**. Where does it turn purple, and where does it turn back?
 
-Then type a sentence of your own at the end of the text in the box, with somebody speaking. Leave out the closing quotation mark, and see how long the purple lasts.
+Then start a new line in the text box, and type a sentence of your own with somebody speaking. Leave out the closing quotation mark, and see how long the purple lasts.
 
 This number keeps track of whether someone is speaking. The network invented it, because a speech has to be closed, and knowing that helps it to guess. Try another number in the *unit* box: most look like noise.
 
@@ -47,7 +47,7 @@ explore(model, speech, signal="c", unit=135, views=["text", "edit"], more=False)
 r"""
 The network has forgotten that Anna is speaking. It no longer expects the quotation mark, although it has read exactly the same text. Press **Another sample** a few times and compare the two sides. **Undo** gives it its memory back.
 
-Now plant a false memory. Undo your edit, delete the opening quotation mark from the text, and set the number to -2.
+Now plant a false memory. Replace the text with `The soldiers came down the hill to the river,` in which nobody speaks. Type -2 as the new value, and press **Apply**.
 
 This course does not ask you to take results on trust. Each claim is measured by code that you can read, and an `assert` stops the notebook if it turns out to be false. Here are both edits again.
 """
@@ -61,12 +61,12 @@ def chance_of_closing(text, value=None):
     return predict(model, text, edits)[-1, model.vocabulary.tokens.index('"')]
 
 
-narration = speech.replace('"', "")
-remembered, forgotten = chance_of_closing(speech), chance_of_closing(speech, 1.3)
+narration = "The soldiers came down the hill to the river,"
+remembered, forgotten = chance_of_closing(speech), chance_of_closing(speech, 1.37)  # was -1.37
 unprompted, planted = chance_of_closing(narration), chance_of_closing(narration, -2)
 print(f"In a speech: {remembered:.0%} for a closing mark, and {forgotten:.0%} once edited.")
 print(f"Outside one: {unprompted:.0%}, and {planted:.0%} once edited.")
-assert forgotten < remembered / 4 and planted > 1.5 * unprompted
+assert forgotten < remembered / 4 and planted > 4 * unprompted
 
 # %% [markdown]
 r"""
@@ -74,7 +74,7 @@ How can one number be held steady through a long speech, while hundreds of other
 
 ## Are you ready?
 
-You need some Python, a little NumPy, matrix products and the chain rule. You do not need PyTorch, backpropagation or a GPU. The three short exercises below test the first list, and show you how every exercise works.
+You need some Python, a little NumPy, matrix products and the chain rule. You do not need PyTorch, backpropagation or a GPU. The three short exercises below test what you do need, and show you how every exercise works.
 
 ### Exercise: `running_total`
 
@@ -134,7 +134,7 @@ r"""
 r"""
 ### Exercise: `slope_of_square`
 
-A guess $w x$ misses its target $y$ by a squared error of $(w x - y)^2$. Use the chain rule to find the derivative of that error with respect to $w$.
+A guess $w x$ misses its `target`, $y$, by a squared error of $(w x - y)^2$. Use the chain rule to find the derivative of that error with respect to $w$.
 """
 
 
@@ -181,7 +181,7 @@ Each lesson ends on a failure, which the next one mends. Take them in order. Mos
 | [04](04_backprop_through_time.ipynb), [05](05_why_rnns_forget.ipynb) | You work out how it learns, and find why it cannot learn to remember for long. |
 | [06](06_cell_state.ipynb), [07](07_input_gate.ipynb), [08](08_forget_gate.ipynb), [09](09_output_gate.ipynb) | You mend it with a memory cell and three gates, each on a task that fails without it. |
 | [10](10_the_whole_lstm.ipynb), [11](11_lstm_backward.ipynb) | You put the LSTM together, match PyTorch's, and write its backward pass. |
-| [12](12_language_model.ipynb), [13](13_inside_the_lstm.ipynb) | You train a network that writes, and come back to number 135 to find out how it works. |
+| [12](12_language_model.ipynb), [13](13_inside_the_lstm.ipynb) | You train a network that writes, and come back to unit 135 to find out how it works. |
 
 Where a lesson says **Predict**, commit to an answer before you read on. The lessons come with their outputs showing, so to keep the surprises, first choose *Edit > Clear Outputs of All Cells*.
 

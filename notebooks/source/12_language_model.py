@@ -120,7 +120,7 @@ def logits(self, ids, state=None):
     return self.read_out(self.dropout(hs)), state
 ```
 
-It takes ids `(time, batch)`, and returns logits `(time, batch, characters)` and the last state. For an LSTM the state is the pair `(h, c)`, and `None` stands for zeros.
+Call it by name, as `model.logits(ids, state)`. It takes ids `(time, batch)`, and returns logits `(time, batch, characters)` and the last state. For an LSTM the state is the pair `(h, c)`, and `None` stands for zeros.
 
 ## The loop
 
@@ -181,7 +181,7 @@ To write, the model first reads a **prompt**, which sets its state. Then it pick
 
 ### Exercise: `continue_ids`
 
-`prompt` is a list of ids, and `choose` takes one step's logits, of shape `(characters,)`, and returns an id. Return the `length` new ids, without the prompt. The model should read each id once only.
+`prompt` is a list of ids, and `choose` takes one step's logits, of shape `(characters,)`, and returns an id. Return the `length` new ids, without the prompt. Carry the state along, so that the model need read each id only once.
 """
 
 
@@ -232,7 +232,7 @@ assert losses[0] > 4 and np.mean(losses[-100:]) < 1.7
 
 # %% [markdown]
 r"""
-The first sample is noise. Within a few dozen updates the model knows that spaces are common and come in runs. Short words follow, and then the look of code: indented lines, `self.`, a colon and a new line. It has no idea what any of it does.
+The first sample is noise. Within a few dozen updates the model knows that spaces are common and come in runs. Short words follow, and then the look of code: indented lines, dots and underscores, quotation marks. Brackets come last, and are not reliably closed even at the end. It has no idea what any of it does.
 
 ## Temperature
 
@@ -259,7 +259,7 @@ check(next_probabilities)
 # %% [markdown]
 r"""
 :::Hint
-A logit of `-torch.inf` comes out of the softmax as 0. `logits.argsort(descending=True)[top_k:]` lists the ids to rule out, and `logits.clone()` is a copy that you may change. Greedy sampling is the same as a `top_k` of 1.
+A logit of `-torch.inf` comes out of the softmax as 0. `logits.argsort(descending=True)[top_k:]` lists the ids to rule out, unless `top_k` is `None`, and `logits.clone()` is a copy that you may change. Greedy sampling is the same as a `top_k` of 1.
 :::
 """
 
@@ -281,7 +281,7 @@ assert variety[0] < 200 and variety[0] < variety[0.6] < variety[1.6]
 
 # %% [markdown]
 r"""
-Greedy sampling falls into a rut, because a state that comes round again leads to the same choice again. A high temperature never repeats itself, and cannot spell. The model is the same in all three.
+Greedy sampling falls into a rut, because a state that comes round again leads to the same choice again. In source code the rut is often an endless row of spaces, which prints as nothing. A high temperature never repeats itself, and cannot spell. The model is the same in all three.
 
 Find a setting that you like. The bars show the first choice after your prompt. See how little the temperature matters when the model is sure, as after `sel`, and how much when it is not, as after `self.`.
 """
@@ -383,7 +383,7 @@ assert brief["LSTM"][:, 1:4].mean() > brief["7-gram"][:, 1:4].mean() - 0.25
 gaps = (long["7-gram"] - long["LSTM"])[0]
 assert gaps[1:5].min() > max(0.5, gaps[0] + 0.2)
 viz.plot_lines(
-    {"our pieces, and seconds": brief, "all the files, and minutes": long},
+    {"Seconds of training, on our pieces": brief, "Minutes, on all the training files": long},
     at=[(low + high) / 2 for low, high in bands],
     x="characters back to the opening bracket",
     y="loss at the closing bracket (nats)",
@@ -435,7 +435,7 @@ assert plain[0] < dropped[0] and dropped[1] < plain[1]
 
 # %% [markdown]
 r"""
-Dropout makes the model worse on what it has read, and better on what it has not. Both are far worse than the model that read half a million characters: no trick is worth as much as more text. And where a model reads its text only once or twice, as in the race, it has no chance to learn by heart, and dropout only slows it down.
+Dropout makes the model worse on what it has read, and better on what it has not. It softens the harm of having too little text, and does not cure it. In the race we left it off, since a model that reads its text only once or twice has little chance to learn it by heart.
 
 ### Mystery: `embedding_backward`
 
@@ -466,7 +466,7 @@ r"""
 
 Put a plain text file in this lesson's folder, and give its name below. A novel works well, and so do your own notes, or a list of names with one on each line. Any language will do. Until you do, the cell reads Python's manual.
 
-`Training` is your loop with some housekeeping. It fits the model's size to the text and the budget, and uses a stronger optimiser. It also sets aside a small **check slice** of the training text, and keeps the weights that did best there, so that a short text is not learned by heart. You can interrupt it at any time.
+`Training` is your loop with some housekeeping. It fits the model's size to the text and the budget, and uses a refinement of Adam called SOAP. It also sets aside a small **check slice** of the training text, and keeps the weights that did best there, so that a short text is not learned by heart. You can interrupt it at any time.
 """
 
 # %% tags=["trained"]
@@ -483,6 +483,8 @@ assert result.nats_per_char < np.log(len(training.model.vocabulary))  # better t
 
 # %% [markdown]
 r"""
+The held-out loss is usually the higher of the two, and the more honest. The check slice is cut from among the training text, while the last tenth may be about something new.
+
 `save(training.model, "mine.safetensors")` keeps it, and `rnnlib.load("mine.safetensors")` brings it back. `viz.temperature_bench(training.model, "The ")` lets you play with it. Two more corpora are a word away, and are downloaded on first use: `"tinyshakespeare"` and `"war_and_peace"`.
 
 All of this works in a terminal too (*File > New > Terminal*):

@@ -27,7 +27,7 @@ run
 
 # %% [markdown]
 r"""
-That is nearly five million numbers. Try to find the quote cell in them by eye: click on rows of the heat map, and see whether the colours in the text follow the speeches.
+That is nearly five million numbers. Suppose that nobody had told you which unit to look at. Click on a few rows of the heat map, and see how far you would get by eye.
 """
 
 # %%
@@ -160,15 +160,21 @@ explore(model, FERRY[:330], signal="c", unit=unit, position=opener - 1, views=vi
 f, i = run["f"][:, 0, unit], run["i"][:, 0, unit]
 marks = np.array([char == '"' for char in FERRY])
 midway = (wanted == 1) & (np.roll(wanted, 4) == 1) & ~marks  # well inside a speech
-for name, steps in {"at a mark": marks, "inside a speech": midway}.items():
-    print(f"{name:16} forget gate {np.median(f[steps]):.2f}, input gate {np.median(i[steps]):.2f}")
+places = {
+    "opening mark": marks & (wanted == 1),
+    "inside": midway,
+    "closing mark": marks & (wanted == 0),
+}
+for name, steps in places.items():
+    print(f"{name:13} forget gate {np.median(f[steps]):.2f}, input gate {np.median(i[steps]):.2f}")
 
+opening, inside, closing = (np.median(i[steps]) for steps in places.values())
 assert np.median(f[marks]) < 0.2 and np.median(f[midway]) > 0.97
-assert np.median(i[midway]) < 0.05 and probe.half_lives(run["f"]).argmax() == unit
+assert opening > 0.8 and max(inside, closing) < 0.1 and probe.half_lives(run["f"]).argmax() == unit
 
 # %% [markdown]
 r"""
-It is the design that you know. At a quotation mark the forget gate shuts, and wipes the cell. Inside a speech the forget gate is wide open and the input gate is shut, so the value rides along untouched. Open **Gate habits** in the explorer to see how unusual that is: no other unit has so long a half-life.
+It is the design that you know. At either mark the forget gate shuts, and wipes the cell. At an opening mark the input gate opens too, and a negative value is written. Inside a speech the forget gate is open and the input gate is shut, so that value fades only slowly. Open **Gate habits** in the explorer to see how unusual that is: no other unit has so long a half-life.
 
 ## Does the network use it?
 
@@ -182,8 +188,9 @@ QUOTE = model.vocabulary.tokens.index('"')
 outside = float(c[wanted == 0, unit].mean())
 
 
-def chance_of_closing(text, edited_unit=None, value=outside):
-    edits = [] if edited_unit is None else [probe.Edit("c", edited_unit, value, len(text) - 11)]
+def chance_of_closing(text, edited_unit=None, back=10):
+    position = len(text) - 1 - back
+    edits = [] if edited_unit is None else [probe.Edit("c", edited_unit, outside, position)]
     return probe.predict(model, text, edits)[-1, QUOTE]
 
 
@@ -210,28 +217,37 @@ viz.plot_lines(
 
 # %% [markdown]
 r"""
-They do not. But this needs a control too, for perhaps a jolt to *any* cell would upset the network. So we take one sentence, and make the same edit to each unit in turn.
+They do not. But this needs a control too, for perhaps a jolt to *any* cell would upset the network. So we take one sentence, and make the same edit to each unit in turn. Most units would forget a jolt within ten characters, so to give them a fair chance we make it at the very last one.
 """
 
 # %% tags=["trained"]
 sentence = 'He shook his head. "The river is too high, and we must wait for the morning,'
 usual = chance_of_closing(sentence)
-edited = np.array([chance_of_closing(sentence, k) for k in viz.progress_bar(range(256))])
-others = np.delete(edited, unit)
+edited = np.array([chance_of_closing(sentence, k, back=0) for k in viz.progress_bar(range(256))])
+strongest = edited.argsort()[:4]
 
-print(f"untouched {usual:.2f},  unit {unit} edited {edited[unit]:.2f},", end="  ")
-print(f"any other unit edited {others.min():.2f} to {others.max():.2f}")
-assert edited[unit] < usual / 10 and others.min() > usual / 2
+print(f"untouched {usual:.2f};  with the typical unit edited {np.median(edited):.2f}")
+print(*(f"unit {k}: {edited[k]:.2f}" for k in strongest), sep=",  ")
+assert strongest[0] == unit and edited[unit] < edited[strongest[1]] / 2
+assert abs(np.median(edited) - usual) < 0.02
 
 # %% [markdown]
 r"""
-Only one unit matters in this way. Now do it by hand. The edit above is already made here, and the two sides show what the network would write without it and with it.
+The typical unit makes no difference. A few do, since a guess has many ingredients, but none comes near the quote cell.
 
-Press **Undo**, and try a gentler attack. Click on a letter in the middle of the speech, set the *forget gate* to 0 at that character, and click the last comma again. Or hold the forget gate at 1 *from here on*, and type a closing mark and some more words. Can the cell still let go?
+Now do it by hand. The edit ten characters from the end is already made here, and the two sides show what the network would write without it and with it.
+
+Press **Undo**, and try a gentler attack. Click on a letter in the middle of the speech, set the *forget gate* to 0 at that character, and click the last comma again. Or hold the forget gate at 1 *from here on*, and type `" he said to the old man.` after the comma. Can the cell still let go?
+
+:::Answer
+Yes, a few characters late. It cannot erase its value, but the input gate opens after the speech, and adds the opposite. Lesson 10 showed the same trick.
+:::
 """
 
 # %%
 forget = probe.Edit("c", unit, outside, position=len(sentence) - 11)
+jammed = [probe.Edit("f", unit, 1, position=len(sentence) - 11, onward=True)]
+assert trace(model, sentence + '" he said to the old man.', edits=jammed)["c"][-1, 0, unit] > 0
 explore(model, sentence, signal="c", unit=unit, edits=[forget], views=["text", "edit"])
 
 # %% [markdown]
@@ -291,9 +307,9 @@ viz.plot_text(
 
 # %% [markdown]
 r"""
-More than fifty characters later, most of what the cell holds was written by the opening mark and the letter after it. That letter is good evidence too: opening and closing marks look the same in this book, but only an opening one is followed by a letter.
+More than fifty characters later, most of what the cell holds was written by the opening mark and the letter after it. The input gate stays open for that one step more.
 
-The gradient reaches back to the mark undimmed, along the open forget gate. But it is spread over the whole speech, because it answers another question: where *could* a small change have mattered? Any character on the way could have nudged the gates.
+The gradient reaches back to the mark too, along the open forget gate. But most of it lies elsewhere in the speech, because it answers another question: where *could* a small change have mattered? Any character on the way could have nudged the gates.
 
 Neither picture shows a cause. Shares are bookkeeping: a character that only opens a gate, and writes nothing itself, gets no credit. The test for a cause is again an edit, this time to the text.
 """
@@ -332,7 +348,7 @@ Count 1 for each `(` and -1 for each `)`. The running total is the depth.
 
 # %% [markdown]
 r"""
-The explorer can run the search, and your function is first on its list. Press **Find**, and then put the winner through what you have learned. Does it hold up on held-out text, and beat the untrained model? In **Explain**, which characters wrote it? Click the last letter before a closing bracket, and flip the cell in **Edit**: does the model still expect the bracket?
+The explorer can run the search, and your function is first on its list. Press **Find**, and then put the winner through what you have learned. Does it hold up on held-out text, and beat the untrained model? Do its colours tell one open bracket from two? Click the last letter before a closing bracket, and flip the cell in **Edit**: does the model still expect the bracket?
 """
 
 # %%
@@ -350,25 +366,41 @@ When you have your answer, compare it with ours.
 # %% tags=["trained"]
 found = probe.search(coder, NEST_BOXES, in_brackets, seed=SEED)
 best, closer = found.trained[0], coder.vocabulary.tokens.index(")")
-call = NEST_BOXES[: NEST_BOXES.index("width)\n            stream") + len("width")]
-flip = probe.Edit("c", best.unit, -trace(coder, call)["c"][-3, 0, best.unit], len(call) - 3)
+call = NEST_BOXES[: NEST_BOXES.index("stream.write(line") + len("stream.write(line")]
+cell = trace(coder, NEST_BOXES)["c"][:, 0, best.unit]
+flip = probe.Edit("c", best.unit, -cell[len(call) - 1], position=len(call) - 1)
 kept, flipped = (probe.predict(coder, call, edits)[-1, closer] for edits in ([], [flip]))
+by_depth = [cell[probe.bracket_depth(NEST_BOXES) == depth].mean() for depth in range(4)]
 
-print(found, f"\nchance of ) after {call[-25:]!r}: {kept:.2f}, and {flipped:.2f} once flipped")
+print(found)
+print(f"chance of ) after stream.write(line: {kept:.2f}, and {flipped:.2f} once flipped")
+print("mean value with 0, 1, 2 and 3 brackets open:", *(f"{value:+.1f}" for value in by_depth))
 assert abs(best.held_out) > 0.75 and abs(found.untrained[0].held_out) < 0.6 and flipped < kept / 2
+assert (np.diff(by_depth) < -0.5).all()
 
 # %% [markdown]
 r"""
+The correlation is negative because this cell, too, goes *down* when its bracket opens. And it is more than a switch: each further bracket pushes it further down.
+
 ## And the other 255?
 
-Two searches have found two tidy cells, and it is tempting to think that every unit has a job with a name. Let us try more questions on `tolstoy`, and give each unit the best score that it gets on any of them. `probe.matching` makes a question out of a regular expression.
+Two searches have found two tidy cells, and it is tempting to think that every unit has a job with a name. Let us try more questions on `tolstoy`, and give each unit the best score that it gets on any of them. `probe.column` is the distance along the line, and `probe.matching` gives 1 wherever a regular expression matches.
 
 **Predict.** How many of the 256 units will reach 0.8 on something?
 """
 
 # %%
-patterns = [r"\s", r"[aeiou]", r"[A-Z]", r"[.,?!]", r"[A-Z]\w*", r"\bthe\b", r"ing\b", r"\w{6,}"]
-questions = [in_quotes, probe.column, *map(probe.matching, patterns)]
+patterns = {
+    "white space": r"\s",
+    "a vowel": r"[aeiou]",
+    "a capital": r"[A-Z]",
+    "punctuation": r"[.,?!]",
+    "a word with a capital": r"[A-Z]\w*",
+    "the word 'the'": r"\bthe\b",
+    "the ending 'ing'": r"ing\b",
+    "a long word": r"\w{6,}",
+}
+questions = [in_quotes, probe.column, *map(probe.matching, patterns.values())]
 
 
 def best_scores(net):
@@ -404,10 +436,10 @@ To make a claim about a unit, write the property down, choose on one text, and r
 The rest of the network may ignore it. Or other units may hold the same fact, and put it right at the next step. Correlation shows that the information is there, and not that it is used.
 :::
 
-**2.** Most units here forget within a character or two. Does that weaken our control, in which we edited each of the other units ten characters before the end?
+**2.** Opening and closing marks are the same character, yet the input gate opens for one and not the other. What could it be going by, and how would you find out?
 
 :::Answer
-It makes the control easy to pass, since most of those edits had faded by the end. The control shows that no other single unit *carries* the fact across those ten characters. It does not show that no other unit is involved in acting on it.
+The gate reads $h$ as well as the mark, so it can go by anything that the network remembers: whether a speech is open, or whether a space came just before. To tell them apart, make them disagree. In the explorer, delete the space before an opening mark, and watch the cell.
 :::
 
 **3.** Why can a vanilla RNN's state not be split into shares in the same way?
@@ -418,7 +450,7 @@ At every step its old state and its input are mixed and passed through $\tanh$ t
 
 **The original papers.** Karpathy, Johnson and Fei-Fei, *Visualizing and Understanding Recurrent Networks* (2015), found quote cells in *War and Peace*. Levy, Lee, FitzGerald and Zettlemoyer, *Long Short-Term Memory as a Dynamically Computed Element-wise Weighted Sum* (2018), read the cell state as a sum of shares.
 
-You can now open any stock PyTorch RNN, LSTM or GRU in the same way: `probe.Reader` wraps a model of your own for `explore`. One thing we have not seen is a trained cell that *counts*. The quote cell is a switch, and we asked the bracket cell only whether a bracket is open. Whether a network can learn to keep an exact count is a harder question, and the answer depends on its gates.
+You can now open any stock PyTorch RNN, LSTM or GRU in the same way: `probe.Reader` wraps a model of your own for `explore`. One question is left over. The bracket cell counts, but roughly, and we have only seen it count to three. Could a network learn to count *exactly*, and far beyond anything that it was trained on?
 """
 
 # %%

@@ -11,7 +11,7 @@ import traitlets
 from rnnlib.probe import Edit, Trace
 from rnnlib.probe.properties import Property
 from rnnlib.probe.reader import Encoder
-from rnnlib.viz.explorer_picture import ColouredText, draw_reading
+from rnnlib.viz.explorer_picture import ColouredText, draw_guesses, draw_reading
 from rnnlib.viz.explorer_session import Session
 from rnnlib.viz.palette import look_of
 from rnnlib.viz.picture import Picture
@@ -92,7 +92,10 @@ class Explorer(PicturedWidget):
 
     def picture(self) -> Picture:
         """Draw the start of the text, coloured as it is now."""
-        return draw_reading(self.coloured_text(), self.trace, "units" in self.views)
+        session, text = self.session, self.coloured_text()
+        if "edit" in self.views and session.reader.head and session.tokens:
+            return draw_guesses(text, session.reader.tokens, session.chances(self.position))
+        return draw_reading(text, self.trace, "units" in self.views)
 
     def coloured_text(self) -> ColouredText:
         """Return the text with the numbers that now colour it."""

@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 
 from rnnlib.arrays import Array, expect_shape
 from rnnlib.probe import Trace
-from rnnlib.viz.palette import INK, LOOKS, POSITIVE, look_of
+from rnnlib.viz.palette import INK, LOOKS, POSITIVE, SERIES, look_of
 from rnnlib.viz.picture import SIGNED, Picture, new_figure
 
 COLUMNS, MAX_LINES = 76, 8
@@ -97,6 +97,28 @@ def draw_reading(text: ColouredText, run: Trace, all_units: bool) -> Picture:
         lower_axes.set_xlabel("words read" if text.by_word else "characters read")
         figure.colorbar(scale, ax=[text_axes, lower_axes], label=text.signal, pad=0.02)
     return Picture(figure, f"A text, coloured by the {text.what} as the network reads it.")
+
+
+def draw_guesses(
+    text: ColouredText, tokens: Sequence[str], chances: Mapping[str, Array]
+) -> Picture:
+    """Draw the text, above each named set of chances for the likeliest of `tokens`."""
+    best = np.argsort(-np.max(list(chances.values()), axis=0))[:5]
+    heights = [LINE_HEIGHT * max(text.lines, 2), 1.2]
+    with new_figure(8.4, sum(heights) + 1.1) as figure:
+        text_axes, bar_axes = figure.subplots(2, height_ratios=heights)
+        scale = text.draw(text_axes, f"The {text.what}.  {RUN_ME}")
+        text_axes.set_ylim(max(text.lines, 2), 0)
+        for k, (name, values) in enumerate(chances.items()):
+            places = np.arange(len(best)) + 0.35 * (k - (len(chances) - 1) / 2)
+            bar_axes.bar(places, values[best], 0.33, color=SERIES[k], label=name)
+        names = [{" ": "space", "\n": "new line"}.get(tokens[k], tokens[k]) for k in best]
+        bar_axes.set_xticks(range(len(best)), names)
+        bar_axes.set(xlabel="what the model expects next", ylabel="chance")
+        if len(chances) > 1:
+            bar_axes.legend()
+        figure.colorbar(scale, ax=[text_axes, bar_axes], label=text.signal, pad=0.02)
+    return Picture(figure, f"A text, coloured by the {text.what}, and the model's next guesses.")
 
 
 def _stacked(texts: Mapping[str, ColouredText], caption: str) -> Picture:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rnnlib.arrays import Array
 from rnnlib.probe import Edit, Trace, marked, matching
 from rnnlib.probe.edits import expect_within
 from rnnlib.probe.predictions import write_on
@@ -12,6 +13,7 @@ from rnnlib.probe.properties import PROPERTIES, Property
 from rnnlib.probe.reach import reach_in
 from rnnlib.probe.reader import Encoder, reader_of
 from rnnlib.probe.unit_search import fair_cut, rank_units, values_on
+from rnnlib.scratch import softmax
 from rnnlib.viz.explorer_packing import pack, pack_guesses
 
 MAX_CHARACTERS = 20_000
@@ -88,6 +90,17 @@ class Session:
         """Measure the gradient that reaches each token."""
         sizes = reach_in(self.reader, self.traces, position, unit, layer, GRADIENT_SPAN)
         return [_or_none(size) for size in sizes.tolist()]
+
+    def chances(self, position: int) -> dict[str, Array]:
+        """Return the chance of each next token without the edits and, if there are any, with."""
+        runs = {"without edits": self.unedited} | (
+            {"with edits": self.traces} if self.edits else {}
+        )
+        hs = {
+            name: traces[-1]["h"][min(position, len(self.tokens) - 1)]
+            for name, traces in runs.items()
+        }
+        return {name: softmax(self.reader.logits(h))[0] for name, h in hs.items()}
 
     def continuations(self, position: int, seed: int) -> list[str]:
         """Write on from `position` without the edits and with them, on the same random numbers."""

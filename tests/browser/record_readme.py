@@ -36,14 +36,13 @@ def main():
             path, quiet = lab.find_browser(), lab.QUIET_BROWSER
             browser = playwright.chromium.launch(executable_path=path, args=quiet)
             explorer = lab.run_cells(browser, server, [CELL], height=1200).locator(".rnnlib")
-            explorer.get_by_label("Text to read").evaluate("box => box.rows = 3")
-            explorer.evaluate("e => e.style.minHeight = '590px'")
+            explorer.evaluate("e => e.style.minHeight = '604px'")
             frames, durations = [], []
             for duration in record(explorer):
                 expect(explorer.locator(".stale")).to_have_count(0)
                 frames.append(Image.open(io.BytesIO(explorer.screenshot())).convert("RGB"))
                 durations.append(duration)
-        palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = frames[-1].quantize(255, Image.Quantize.FASTOCTREE)
         first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
         gif = Path(__file__).parents[2] / "docs" / "explorer.gif"
         first.save(gif, save_all=True, append_images=rest, duration=durations, loop=0)

@@ -174,10 +174,10 @@ def expect_findings(explorer, found):
 
 def search_three_ways(explorer, model):
     press(explorer, "Search")
-    explorer.get_by_label("Property").select_option(label="inside quotes")
+    explorer.get_by_label("Property", exact=True).select_option(label="inside quotes")
     press(explorer, "Find")
     expect_findings(explorer, probe.search(model, TEXT, probe.inside_quotes))
-    explorer.get_by_label("Property").select_option("pattern")
+    explorer.get_by_label("Property", exact=True).select_option("pattern")
     explorer.get_by_label("Regular expression").fill("(")
     press(explorer, "Find")
     expect(explorer.locator("[data-view=search]")).to_contain_text(re.compile("is not a|Invalid"))

@@ -1,14 +1,16 @@
 """Lesson 00: a self-check on Python, NumPy and the chain rule."""
 
+from typing import Any
+
 import numpy as np
 
 from rnnlib.arrays import Array
-from rnnlib.exercises.exercise import Exercise, Mistake
+from rnnlib.exercises.exercise import Answer, Exercise, Mistake, Unusable
 
 
-def running_total(numbers: list[float]) -> list[float]:
+def running_total(numbers: list[int]) -> list[int]:
     """Return the total so far, after each number."""
-    totals, total = [], 0.0
+    totals, total = [], 0
     for number in numbers:
         total = total + number
         totals.append(total)
@@ -25,11 +27,18 @@ def slope_of_square(w: float, x: float, target: float) -> float:
     return 2 * (w * x - target) * x
 
 
+def _watch_totals(answer: Answer, numbers: list[int]) -> dict[str, Any]:
+    totals = answer(numbers)
+    if totals is None:
+        raise Unusable("Your function returns nothing. End it with `return`, and the list.")
+    return {"the totals[t]": totals.tolist() if isinstance(totals, np.ndarray) else totals}
+
+
 EXERCISES = [
     Exercise(
         running_total,
         lambda d: (d.rng.integers(1, 10, d.time + 1).tolist(),),
-        outputs="the totals[t]",
+        observe=_watch_totals,
         mistakes=[
             Mistake(
                 "total forgotten",
@@ -48,7 +57,7 @@ EXERCISES = [
             ),
             Mistake(
                 "starts with zero",
-                "[], 0.0 => [0.0], 0.0",
+                "[], 0 => [0], 0",
                 "Your list begins with an extra 0. It should have one total for each number.",
             ),
         ],

@@ -71,7 +71,7 @@ def _watch_batches(answer: Answer, ids: Array, batch_size: int, window: int) -> 
     }
 
 
-def _watch_a_pass(answer: Answer, ids: Array) -> dict[str, Any]:
+def _watch_a_pass(answer: Answer, batches: Array) -> dict[str, Any]:
     model, states = _small_model(), []
     logits = model.logits
 
@@ -81,8 +81,8 @@ def _watch_a_pass(answer: Answer, ids: Array) -> dict[str, Any]:
         return logits(ids, detached(state))
 
     model.logits = noting  # type: ignore[method-assign]
-    batches = [(batch[:-1], batch[1:]) for batch in torch.tensor(ids)]
-    losses = answer(model, torch.optim.SGD(model.parameters(), lr=0.5), batches)
+    pairs = [(batch[:-1], batch[1:]) for batch in torch.tensor(batches)]
+    losses = answer(model, torch.optim.SGD(model.parameters(), lr=0.5), pairs)
     if not isinstance(losses, Iterable) or isinstance(losses, str | dict):
         raise Unusable(f"`yield` each batch's loss. Yours returns {describe(losses)}.")
     losses = list(losses)
@@ -97,13 +97,21 @@ def _watch_a_pass(answer: Answer, ids: Array) -> dict[str, Any]:
 
 
 def _watch_each_setting(answer: Answer, logits: Array, top_k: int) -> dict[str, Any]:
-    settings = [(1.0, None), (0.5, None), (2.0, top_k), (1.0, 100), (0, None), (0, top_k)]
+    settings = [
+        (1.0, None),
+        (0.5, None),
+        (0.01, None),
+        (2.0, top_k),
+        (1.0, 100),
+        (0, None),
+        (0, top_k),
+    ]
     seen = {}
     for temperature, k in settings:
         given = torch.tensor(logits).float()
-        seen[f"the result at temperature {temperature} and top_k {k}"] = answer(
-            given, temperature, k
-        )
+        result = answer(given, temperature, k)
+        name = f"the result at temperature {temperature} and top_k {k}"
+        seen[name] = result.float() if isinstance(result, Tensor) else result
         if not torch.equal(given, torch.tensor(logits).float()):
             raise Unusable("Your function changes the `logits` that it was given. Work on a copy.")
     return seen
@@ -216,6 +224,11 @@ EXERCISES = [
                 "`backward` and before `step`.",
             ),
             Mistake(
+                "one loss only",
+                "    yield loss => yield loss",
+                "You yield once, after the loop. Indent the `yield`, so that each batch has one.",
+            ),
+            Mistake(
                 "clipped by value",
                 "clip_grad_norm_ => clip_grad_value_",
                 "You clip each number by itself. Clip the length of the whole gradient.",
@@ -319,6 +332,18 @@ EXERCISES = [
                 "logits set to zero in top-k",
                 "-torch.inf => -torch.inf if top_k == 1 else 0",
                 "For top-k you set the unwanted logits to 0, and exp(0) is 1. Use minus infinity.",
+            ),
+            Mistake(
+                "None rules out everything",
+                "if top_k is not None => if True",
+                "With `top_k=None`, the slice `[top_k:]` is every id, so you rule them all out. "
+                "Skip that step when `top_k` is `None`.",
+            ),
+            Mistake(
+                "overflow",
+                "torch.softmax(logits / temperature, dim=0) => "
+                "(logits / temperature).exp() / (logits / temperature).exp().sum()",
+                "At a low temperature your `exp` overflows. `torch.softmax` does not.",
             ),
             Mistake(
                 "least likely kept",

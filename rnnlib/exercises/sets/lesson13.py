@@ -152,13 +152,18 @@ EXERCISES = [
     ),
     Exercise(
         in_brackets,
-        lambda d: _padded(d, "(())()"[: 4 + d.hidden % 3]),
+        lambda d: _padded(d, "[](())()"[: 6 + d.hidden % 3]),
         outputs="the result[t]",
         mistakes=[
             Mistake(
                 "the depth",
                 "(depth > 0) => depth",
                 "This is the depth. Give 1 at any depth above zero.",
+            ),
+            Mistake(
+                "square brackets counted",
+                ['char == "(" => char in "(["', 'char == ")" => char in ")]"'],
+                "You count square brackets too. Count only the round ones.",
             ),
             Mistake(
                 "a switch",

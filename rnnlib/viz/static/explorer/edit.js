@@ -12,9 +12,9 @@ function editView(app) {
   const [present, list] = [html("span"), html("div", { class: "edits" })];
   const undo = button("Undo", () => send(app.model, "edits", app.model.get("edits").slice(0, -1)));
   const another = button("Another sample", () => write(++seed));
-  const sides = ["Without edits", "With your edits"].map((title) => {
+  const sides = ["Without edits", "With your edits"].map((title, side) => {
     const [bars, written] = [html("div", { class: "bars" }), html("div", { class: "written" })];
-    return { bars, written, el: html("div", { class: "stack side" }, html("b", {}, title), bars, written) };
+    return { bars, written, el: html("div", { class: "stack side" }, html("div", {}, html("b", {}, title), side ? " (ticks: without)" : ""), bars, written) };
   });
   signal.value = app.reading.memory;
   value.addEventListener("input", () => (typedByHand = true));

@@ -106,6 +106,7 @@ function controls(app) {
   function update(changed) {
     const { position, look } = app, { length, tokens, unknown } = app.reading;
     if (changed("text") && document.activeElement !== editor) editor.value = model.get("text");
+    if (changed("text")) editor.rows = clamp(editor.value.split("\n").length, 2, length > 400 ? 2 : 6);
     if (changed("reading", "problem", "title")) {
       const unseen = `${unknown.length} not in the vocabulary (underlined), and read as all zeros.`;
       notice.textContent = model.get("problem") || (unknown.length ? unseen : "");
