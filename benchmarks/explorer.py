@@ -1,25 +1,34 @@
-"""Time the explorer in real JupyterLab, with `tolstoy` (256 units) and its views open.
+"""Time the explorer in real JupyterLab, with `tolstoy` (256 units).
 
 Each time runs from an input event to the end of the first frame that shows the result, less the
 wait for that frame to begin when the work is all in the browser.
 """
 
+import json
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from playwright.sync_api import sync_playwright
+import nbformat
+import websocket
 
 from rnnlib.text import FERRY
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "browser"))
 lab = import_module("lab")
 
-VIEWS = ["text", "next", "curves", "units", "cell"]
-CELL = f"import rnnlib\nrnnlib.explore(rnnlib.load('tolstoy'), 'a', signal='c', views={VIEWS})"
-MEASURE = """async (root, { control, values, wait }) => {
+CELL = "import rnnlib\nrnnlib.explore(rnnlib.load('tolstoy'), 'a', signal='c')"
+MEASURE = """async (control, values, wait) => {
+  const root = document.querySelector(".rnnlib-explorer");
   const frame = () => new Promise(requestAnimationFrame);
   const painted = () => new Promise((done) => {
     const { port1, port2 } = new MessageChannel();
@@ -46,37 +55,79 @@ MEASURE = """async (root, { control, values, wait }) => {
 }"""
 
 
-def main() -> None:
+@contextmanager
+def browse(address: str, profile: Path) -> Iterator[Callable[[str], Any]]:
+    """Yield a function that runs JavaScript in a page.
+
+    Playwright would have every websocket message copied to it, which doubles the times.
+    """
+    options = ["--headless", "--no-first-run", "--window-size=1280,1500"]
+    options += ["--remote-debugging-port=0", f"--user-data-dir={profile}", *lab.QUIET_BROWSER]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # Chromium's sandbox refuses root
+        options.append("--no-sandbox")
+    browser = subprocess.Popen([lab.find_browser(), *options, address], stderr=subprocess.DEVNULL)
+    try:
+        time.sleep(5)
+        port = (profile / "DevToolsActivePort").read_text(encoding="utf-8").split()[0]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        targets = json.load(direct.open(f"http://127.0.0.1:{port}/json"))
+        page = next(target for target in targets if target["type"] == "page")
+        socket = websocket.create_connection(page["webSocketDebuggerUrl"], suppress_origin=True)
+
+        def run(script: str) -> Any:
+            params = {"expression": script, "awaitPromise": True, "returnByValue": True}
+            socket.send(json.dumps({"id": 1, "method": "Runtime.evaluate", "params": params}))
+            return json.loads(socket.recv())["result"]["result"].get("value")
+
+        yield run
+    finally:
+        browser.terminate()
+        browser.wait()
+
+
+def report(run: Callable[[str], Any]) -> None:
     """Print a Markdown table of medians and worst cases, in milliseconds."""
+
+    def cell(control: str, values: object, wait: bool = False) -> str:
+        times = run(f"({MEASURE})(...{json.dumps([control, values, wait])})")
+        return f"{statistics.median(times):.0f} ({max(times):.0f}) |"
+
+    def toggle(*views: str) -> None:
+        for view in views:
+            run(f"document.querySelector('.toggles [value={view}]').click()")
+
+    print("| Characters | Views | Scrub step | Long jump | Other unit | New text | Edit |")
+    for length, more in ((2000, ()), (2000, ("curves", "units", "cell")), (20_000, ())):
+        toggle(*more)
+        repeats = 15 if length == 2000 else 3
+        texts = [(FERRY * 8)[7 * k :][:length] for k in range(repeats)]
+        new_text = cell("[aria-label='Text to read']", texts, wait=True)
+        step = cell("[aria-label=Position]", list(range(1000, 1200)))
+        jump = cell("[aria-label=Position]", [k * 733 % length for k in range(40, -1, -1)])
+        unit = cell("[aria-label=Unit]", list(range(1, 41)))
+        toggle("edit")  # at the first character, so that the whole text is read again
+        edited = cell("[data-view=edit] .main", [None] * repeats, wait=True)
+        toggle("edit", *more)
+        print(f"| {length:,} | {2 + len(more)} |", step, jump, unit, new_text, edited, flush=True)
+
+
+def main() -> None:
+    """Open the explorer, and time it."""
     with (
-        tempfile.TemporaryDirectory() as home,
-        sync_playwright() as playwright,
-        lab.serve(Path(home)) as server,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+        lab.serve(Path(home)) as (address, token, folder),
     ):
-        browser = playwright.chromium.launch(
-            executable_path=lab.find_browser(), args=lab.QUIET_BROWSER
-        )
-        root = lab.run_cells(browser, server, [CELL], height=1400).locator(".rnnlib-explorer")
-        edit = root.get_by_role("button", name="Edit")
-
-        def cell(control: str, values: object, wait: bool = False) -> str:
-            times = root.evaluate(MEASURE, {"control": control, "values": values, "wait": wait})
-            return f"{statistics.median(times):.0f} ({max(times):.0f}) |"
-
-        print(
-            "| Characters | Scrub step | Scrub jump | Other unit | New text | Edit at the start |"
-        )
-        for length, repeats in ((2000, 11), (20_000, 3)):
-            texts = [(FERRY * 8)[7 * k :][:length] for k in range(repeats)]
-            new_text = cell("textarea", texts, wait=True)
-            step = cell("[aria-label=Position]", list(range(1000, 1200)))
-            jump = cell("[aria-label=Position]", [k * 733 % length for k in range(40)])
-            unit = cell("[aria-label=Unit]", list(range(1, 41)))
-            root.get_by_label("Position").fill("1")
-            edit.click()
-            edited = cell("[data-view=edit] .main", [None] * repeats, wait=True)
-            edit.click()
-            print(f"| {length:,} |", step, jump, unit, new_text, edited, flush=True)
+        notebook = nbformat.read(next(folder.glob("00*")), as_version=4)
+        notebook.cells = [nbformat.v4.new_code_cell(CELL)]
+        nbformat.write(notebook, folder / "timed.ipynb")
+        with browse(f"{address}/lab/tree/timed.ipynb?token={token}", Path(home, "profile")) as run:
+            kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
+            while run(kernel) != "idle":
+                time.sleep(0.5)
+            run("jupyterapp.commands.execute('notebook:run-all-cells')")
+            while not run("Boolean(document.querySelector('.rnnlib-explorer'))"):
+                time.sleep(0.5)
+            report(run)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnlib import Cell, nn, scratch, trace
+from rnnlib.probe import network
 from rnnlib.text import Vocabulary
 
 size = st.integers(1, 4)
@@ -52,6 +53,19 @@ def test_stock_layers(device, kind, sizes, options, batched, with_state):
     last_of_bottom = (last[1] if kind == "LSTM" else last)[0].reshape(-1, hidden)
     bottom = trace(module, x, state, layer=0)["c" if kind == "LSTM" else "h"]
     close(bottom[-1, :, :hidden], last_of_bottom)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("dtype, atol", [("float64", 1e-10), ("float32", 1e-5), ("float16", 1e-2)])
+def test_a_long_run_takes_a_quicker_path_to_the_same_signals(monkeypatch, bias, dtype, atol):
+    module = torch.nn.LSTM(3, 4, 2, bias=bias, dtype=getattr(torch, dtype))
+    x, state = torch.randn(network.LONG_RUN, 2, 3), tuple(torch.randn(2, 2, 2, 4))
+    random_state, quick = torch.get_rng_state(), trace(module, x, state)
+    assert torch.equal(random_state, torch.get_rng_state())
+    monkeypatch.setattr(network, "LONG_RUN", np.inf)
+    for name, values in trace(module, x, state).items():
+        assert quick[name].dtype == values.dtype == dtype
+        close(quick[name], values, atol)
 
 
 def test_the_gates_are_the_ones_that_made_the_state():

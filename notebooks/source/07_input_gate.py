@@ -73,8 +73,7 @@ viz.plot_lines(
     at=a,
     x="a",
     y="σ(a)",
-    caption="The sigmoid rises from 0 on the left, through one half at zero, to 1 on the "
-    "right.",
+    caption="The sigmoid rises from 0 on the left, through one half at zero, to 1 on the right.",
 )
 
 # %% [markdown]

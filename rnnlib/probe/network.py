@@ -10,8 +10,11 @@ from rnnlib.arrays import Array
 from rnnlib.cell import Cell, Signals
 from rnnlib.probe.conversions import cast_like, to_numpy
 from rnnlib.probe.edits import Edit, edited
+from rnnlib.probe.stock_lstm import lstm_signals
+from rnnlib.probe.stock_steps import STEPS
 from rnnlib.probe.traces import Trace
 
+LONG_RUN = 200  # steps, from which PyTorch's own LSTM repays the cost of setting it up
 State = list[list[list[Any]]]  # by layer, direction, and what the cell carries
 Pack = Callable[[list[list[Signals]]], Signals]
 
@@ -74,7 +77,14 @@ class Network:
         """Read `(time, batch, input)`, and return a trace for each layer."""
         state = state or self.zeros(xs.shape[1])
         like = self.layers[0][0].input_weights
-        layers = self.unroll(cast_like(xs, like), state, edits, first_step, _pack_arrays)
+        xs, layers = cast_like(xs, like), list[Signals]()
+        is_stock_lstm = self.layers[0][0].step is STEPS["LSTM"] and not self.reads_both_ways
+        if is_stock_lstm and not edits and len(xs) >= LONG_RUN:
+            for (cell,), (start,) in zip(self.layers, state, strict=True):
+                h0, c0 = (cast_like(part, like) for part in start)
+                layers.append(lstm_signals(layers[-1]["h"] if layers else xs, h0, c0, cell.params))
+        else:
+            layers = self.unroll(xs, state, edits, first_step, _pack_arrays)
         traces = []
         for depth, (signals, cells) in enumerate(zip(layers, self.layers, strict=True)):
             if self.precision:

@@ -60,11 +60,12 @@ class Explorer(PicturedWidget):
     _css = assets(*STYLES)
 
     text = traitlets.Unicode().tag(sync=True)
-    signal = traitlets.Unicode().tag(sync=True)
-    unit = traitlets.Int().tag(sync=True)
-    layer = traitlets.Int().tag(sync=True)
-    position = traitlets.Int().tag(sync=True)  # -1 stays at the end
-    views: Any = traitlets.List().tag(sync=True)
+    # The browser reports these late, and an echo would undo whatever was chosen since.
+    signal = traitlets.Unicode().tag(sync=True, echo_update=False)
+    unit = traitlets.Int().tag(sync=True, echo_update=False)
+    layer = traitlets.Int().tag(sync=True, echo_update=False)
+    position = traitlets.Int().tag(sync=True, echo_update=False)  # -1 stays at the end
+    views: Any = traitlets.List().tag(sync=True, echo_update=False)
     title = traitlets.Unicode().tag(sync=True)
     more = traitlets.Bool().tag(sync=True)
     edits: Any = traitlets.List(traitlets.Instance(Edit)).tag(

@@ -51,7 +51,7 @@ class Session:
             first = self.shared_start(tokens) if self.reader.reads_like(earlier) else 0
             unedited = traces = self._rerun(unedited, tokens, first)
         if edits:
-            traces = self._rerun(unedited, tokens, min(edit.position for edit in edits), edits)
+            traces = self._edited(unedited, tokens, edits)
         plain = pack_guesses(self.reader, unedited[-1]) if is_new else self._unedited_guesses
         guesses = pack_guesses(self.reader, traces[-1]) if edits else plain
         reading = pack(self.reader, traces) | {"guesses": guesses, "uneditedGuesses": plain}
@@ -128,6 +128,23 @@ class Session:
                 f"has {len(tokens):,}. Give it a shorter passage."
             )
         return tokens
+
+    def _edited(
+        self, unedited: list[Trace], tokens: list[str], edits: Sequence[Edit]
+    ) -> list[Trace]:
+        """Go step by step only while edits are being made, since the rest has a quicker way."""
+        first, stop = min(e.position for e in edits), max(e.position for e in edits) + 1
+        if (
+            stop == len(tokens)
+            or self.reader.network.reads_both_ways
+            or any(e.onward for e in edits)
+        ):
+            return self._rerun(unedited, tokens, first, edits)
+        start = self._rerun(unedited, tokens[:stop], first, edits)
+        traces = self._rerun(start, tokens, stop)
+        for whole, part in zip(traces, start, strict=True):
+            whole.edits = part.edits
+        return traces
 
     def _rerun(
         self, earlier: list[Trace], tokens: list[str], first: int, edits: Sequence[Edit] = ()

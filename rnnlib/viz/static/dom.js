@@ -51,3 +51,20 @@ function chanceBar(token, chance, compared) {
   if (compared !== undefined) bar.append(html("span", { class: "tick", style: `left: ${100 * compared}%` }));
   return html("div", { class: "chance" }, html("code", {}, token), bar, html("output", {}, percent(chance)));
 }
+
+// As replaceChildren, but changes nodes in place where it can, which spares the browser most of
+// its work. The children must have no listeners.
+function patch(parent, ...children) {
+  const fresh = children.map((child) => (typeof child === "string" ? document.createTextNode(child) : child));
+  const old = [...parent.childNodes];
+  if (old.length !== fresh.length || old.some((node, k) => node.nodeName !== fresh[k].nodeName)) {
+    return parent.replaceChildren(...fresh);
+  }
+  old.forEach((node, k) => {
+    if (node.isEqualNode(fresh[k])) return;
+    if (node.nodeType === Node.TEXT_NODE) return void (node.data = fresh[k].data);
+    for (const { name } of [...node.attributes]) if (!fresh[k].hasAttribute(name)) node.removeAttribute(name);
+    for (const { name, value } of fresh[k].attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+    patch(node, ...fresh[k].childNodes);
+  });
+}

@@ -91,10 +91,10 @@ function cellView(app) {
       rows = kind.squash ? equation("h", `${step}(`, ["W x + U h before + b", inside], ")") : [];
       height = 132;
     }
-    heading.replaceChildren(`${reading.units > 1 ? `Unit ${unit}` : "The cell"} at the last ${reading.noun} of `,
+    patch(heading, `${reading.units > 1 ? `Unit ${unit}` : "The cell"} at the last ${reading.noun} of `,
       html("code", { class: "quoted" }, reading.upTo(position)));
-    diagram.replaceChildren(svg("svg", { viewBox: `0 0 720 ${height}`, role: "img", "aria-label": "The cell's diagram. Its equations follow." }, ...parts));
-    sums.replaceChildren(...rows);
+    patch(diagram, svg("svg", { viewBox: `0 0 720 ${height}`, role: "img", "aria-label": "The cell's diagram. Its equations follow." }, ...parts));
+    patch(sums, ...rows);
   }
 
   return { el: html("div", {}, heading, diagram, sums), update };

@@ -3,6 +3,7 @@
 function curvesView(app) {
   let rows = [];
   const [heading, tracks, axis] = [note(), html("div", { class: "curves" }), timeAxis(app)];
+  const now = cursor(app);
   const scrub = (event) => {
     if (event.buttons === 1) app.seek(stepAt(event, event.currentTarget, app.stretch));
   };
@@ -23,13 +24,13 @@ function curvesView(app) {
     }
     if (changed("reading", "unit", "stretch")) {
       for (const { look, values, plot } of rows) {
-        plot.replaceChildren(drawSeries(values, stretch, reading.scale(look, layer, unit), look.colour, `${look.name} at each step`));
+        patch(plot, drawSeries(values, stretch, reading.scale(look, layer, unit), look.colour, `${look.name} at each step`));
       }
     }
     if (changed("reading", "stretch", "width")) axis.update();
-    for (const { values, shown } of rows) shown.value = number(values[app.position]);
-    placeCursor(tracks, app);
+    for (const { values, shown } of rows) patch(shown, number(values[app.position]));
+    now.update();
   }
 
-  return { el: html("div", {}, heading, tracks, axis.el), update };
+  return { el: html("div", {}, heading, html("div", { class: "under-cursor" }, tracks, now.el), axis.el), update };
 }

@@ -1,6 +1,6 @@
 // The explorer's state and its controls. Each view is told what changed, and redraws only that.
 
-const TYPING_PAUSE_MS = 60;
+const SETTLED_MS = 250;
 const TICK_MS = { character: 90, word: 260 };
 const hasGates = ({ reading }) => reading.signals.some((look) => look.is_gate);
 const PANELS = {
@@ -20,6 +20,7 @@ class App {
     Object.assign(this, { model, redraw, marks: [], overlay: null, playing: null, zoom: null, width: 800 });
     this.hasKernel = !model.isStandIn;
     this.waiting = new Map();
+    this.saveSoon = debounced(() => model.save_changes(), SETTLED_MS);
     this.reading = new Reading(model.get("reading"));
   }
 
@@ -34,7 +35,9 @@ class App {
   // For what the kernel shares.
   choose(traits) {
     for (const [name, value] of Object.entries(traits)) this.model.set(name, value);
-    this.model.save_changes();
+    // Any message makes JupyterLab redraw its kernel's status, so all but new text can wait.
+    if ("text" in traits) this.model.save_changes();
+    else this.saveSoon();
   }
 
   // For what only this browser knows.
@@ -86,7 +89,8 @@ class App {
 function controls(app) {
   const { model, reading } = app;
   const editor = html("textarea", { rows: 2, spellcheck: "false", "aria-label": "Text to read" });
-  editor.addEventListener("input", debounced(() => app.choose({ text: editor.value, position: -1 }), TYPING_PAUSE_MS));
+  // While the kernel is busy with one text, the widget framework holds back all but the latest.
+  editor.addEventListener("input", () => app.choose({ text: editor.value, position: -1 }));
   const [title, notice] = [html("b"), html("div", { class: "notice", role: "status" })];
   const colourBy = (signal) => {
     if (model.get("more")) app.show("explain", false); // it would paint over the choice
@@ -119,7 +123,7 @@ function controls(app) {
     }
     if (changed("playing")) play.textContent = app.playing ? "Pause" : "Play";
     scrubber.value = position;
-    where.value = length ? `position ${position}: ${alone(tokens[position])}` : "";
+    patch(where, length ? `position ${position}: ${alone(tokens[position])}` : "");
     scrubber.setAttribute("aria-valuetext", where.value);
   }
 

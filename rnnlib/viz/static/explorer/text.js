@@ -32,10 +32,11 @@ function breakLines({ tokens, byWord }, columns) {
 
 function textView(app) {
   let starts = [0, 0], colouring, flags, anchor = null;
+  let scrolled = 0; // reading passage.scrollTop would force a layout
   const drawn = new Map(); // from a line's number to its element
   const sheet = html("div", { class: "sheet" });
   const label = "The text. Arrow keys move, Shift and an arrow marks a stretch, and Space plays.";
-  const passage = html("div", { class: "passage", tabindex: 0, role: "group", "aria-label": label, onscroll: drawLines }, sheet);
+  const passage = html("div", { class: "passage", tabindex: 0, role: "group", "aria-label": label, onscroll }, sheet);
   const caption = html("div", { class: "row caption" });
   passage.style.maxHeight = `${LINES_SHOWN * LINE_HEIGHT}px`;
 
@@ -68,6 +69,11 @@ function textView(app) {
     if (event.shiftKey) app.mark((anchor = from), app.position);
   });
 
+  function onscroll() {
+    scrolled = passage.scrollTop;
+    drawLines();
+  }
+
   function paint(span) {
     span.style.backgroundColor = colouring.shade(+span.dataset.t);
   }
@@ -93,8 +99,8 @@ function textView(app) {
   }
 
   function drawLines() {
-    const first = Math.floor(passage.scrollTop / LINE_HEIGHT);
-    const wanted = range(first, Math.min(Math.ceil(passage.scrollTop / LINE_HEIGHT) + LINES_SHOWN, starts.length - 1));
+    const first = Math.floor(scrolled / LINE_HEIGHT);
+    const wanted = range(first, Math.min(Math.ceil(scrolled / LINE_HEIGHT) + LINES_SHOWN, starts.length - 1));
     if (wanted.length === drawn.size && wanted.every((line) => drawn.has(line))) return;
     const lines = wanted.map((line) => [line, drawn.get(line) ?? drawLine(line)]);
     drawn.clear();
@@ -103,10 +109,11 @@ function textView(app) {
   }
 
   // scrollIntoView would move the whole notebook too.
-  function keepInView() {
+  function keepInView(resized) {
     const line = lineOf(app.position);
     const [lowest, highest] = [line + 1 - LINES_SHOWN, line].map((top) => top * LINE_HEIGHT);
-    passage.scrollTop = clamp(passage.scrollTop, lowest, highest);
+    const top = clamp(scrolled, lowest, Math.min(highest, Math.max(0, starts.length - 1 - LINES_SHOWN) * LINE_HEIGHT));
+    if (top !== scrolled || resized) passage.scrollTop = scrolled = top;
   }
 
   function ownColouring() {
@@ -135,7 +142,7 @@ function textView(app) {
       drawn.clear();
     }
     if (changed("reading", "position")) anchor = null; // where a mark began
-    if (changed("reading", "width", "position")) keepInView();
+    if (changed("reading", "width", "position")) keepInView(changed("reading", "width"));
     const kept = [...drawn.values()];
     drawLines();
     for (const span of kept.flatMap((line) => (line.isConnected ? [...line.children] : []))) {

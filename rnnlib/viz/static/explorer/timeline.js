@@ -24,9 +24,14 @@ function stepAt(event, element, stretch) {
   return stretch.start + clamp(Math.floor(((event.clientX - box.left) / box.width) * stretch.size), 0, stretch.size - 1);
 }
 
-function placeCursor(element, { position, stretch }) {
-  element.style.setProperty("--from", `${(100 * (position - stretch.start)) / stretch.size}%`);
-  element.style.setProperty("--step", `${100 / stretch.size}%`);
+// The mark at the present step. It slides in a layer of its own, so nothing under it is redrawn.
+function cursor(app) {
+  const mark = html("div");
+  const update = () => {
+    mark.style.width = `${100 / app.stretch.size}%`;
+    mark.style.transform = `translateX(${100 * (app.position - app.stretch.start)}%)`;
+  };
+  return { el: html("div", { class: "cursor" }, mark), update };
 }
 
 function drawSeries(values, stretch, { low, high }, colour, label) {
@@ -52,7 +57,7 @@ function timeAxis(app) {
     labels.classList.toggle("tokens", fits);
     const ends = [`${reading.noun} ${stretch.start}`, `${reading.noun} ${stretch.stop - 1}`];
     const texts = fits ? stretch.steps.map((t) => printed(reading.tokens[t])) : ends;
-    labels.replaceChildren(...texts.map((text) => html("span", {}, text)));
+    patch(labels, ...texts.map((text) => html("span", {}, text)));
   };
   return { el: html("div", { class: "track" }, html("span", {}, zoom), labels), update };
 }

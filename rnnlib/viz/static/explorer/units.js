@@ -13,8 +13,9 @@ function unitsView(app) {
   const [heading, key, axis] = [html("span", { class: "heading" }), html("span", { class: "legend" }), timeAxis(app)];
   const canvas = html("canvas", { role: "img", "aria-label": "Heat map of units by time" });
   const [chosenRow, ends] = [html("div", { class: "chosen-row" }), html("div", { class: "unit-axis" })];
+  const now = cursor(app);
   const label = "All units. The up and down arrows choose a unit.";
-  const heat = html("div", { class: "timeline heat", tabindex: 0, role: "group", "aria-label": label }, canvas, chosenRow);
+  const heat = html("div", { class: "timeline heat", tabindex: 0, role: "group", "aria-label": label }, canvas, chosenRow, now.el);
   const look = () => (app.look === SURPRISE ? app.reading.look(app.reading.memory) : app.look);
   const signal = () => app.reading.stored[app.layer][look().name];
 
@@ -80,7 +81,7 @@ function unitsView(app) {
     if (changed("reading", "stretch", "width")) axis.update();
     chosenRow.style.top = `${(100 * order.indexOf(app.unit)) / reading.units}%`;
     chosenRow.style.height = `${100 / reading.units}%`;
-    placeCursor(heat, app);
+    now.update();
   }
 
   const top = html("div", { class: "row" }, heading, sorter, key);
