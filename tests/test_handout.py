@@ -72,7 +72,7 @@ def test_mistakes_get_a_message_and_change_nothing(folder, capsys):
 def test_other_options_go_to_jupyterlab(tmp_path, monkeypatch, given, used):
     opened = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "open_lab", lambda *arguments: opened.append(arguments) or 7)
+    monkeypatch.setattr(cli.lessons, "open_lab", lambda *arguments: opened.append(arguments) or 7)
     assert cli.main(["start", *given, "--port", "8890", "--no-browser"]) == 7
     first = tmp_path.resolve() / used / handout.lessons()[0].name
     assert opened == [(first, ["--port", "8890", "--no-browser"])] and first.exists()

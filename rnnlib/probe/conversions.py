@@ -25,7 +25,7 @@ def to_numpy(value: Any) -> Array:
 def cast_like(value: Any, like: Any) -> Any:
     """Return `value` as the same kind of array as `like`: library, precision and device."""
     array = to_numpy(value).copy()  # torch refuses a reversed view
-    return array.astype(like.dtype) if isinstance(like, np.ndarray) else like.new_tensor(array)
+    return like.new_tensor(array) if hasattr(like, "new_tensor") else array.astype(like.dtype)
 
 
 def tanh(a: Any) -> Any:
