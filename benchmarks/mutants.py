@@ -5,8 +5,9 @@ import copy
 import re
 from collections.abc import Iterator
 
-# NumPy fills all memory on a list that holds itself, in C, whoever calls it.
-SELF_APPEND = re.compile(r"\b(\w+)\.append\(\1\)")
+# NumPy fills all memory on a list that holds itself, in C, whoever calls it. So does a loop that
+# appends to the list that it runs through.
+SELF_APPEND = re.compile(r"\b(\w+)\.append\(\1\)|for \w+ in (\w+):\n(?: {8}.*\n)* {8}\2\.append")
 OPERATORS: dict[type[ast.operator], list[type[ast.operator]]] = {
     ast.Add: [ast.Sub, ast.Mult],
     ast.Sub: [ast.Add],

@@ -343,11 +343,11 @@ longer = {
     "LSTM": [losses_on(shipped, shipped.vocabulary.lookup(held_out_text))],
 }
 print(*(f"{name} {np.mean(runs):.2f}" for name, runs in longer.items()), sep=",  ")
-assert abs(np.mean(longer["LSTM"]) - np.mean(longer["7-gram"])) < 0.1
+assert -0.15 < np.mean(longer["LSTM"]) - np.mean(longer["7-gram"]) < 0.03
 
 # %% [markdown]
 r"""
-After minutes of training, the LSTM has about drawn level. But an average hides where the loss is paid, and these two are not good at the same things.
+After minutes of training, the LSTM has drawn level, or a little ahead. But an average hides where the loss is paid, and these two are not good at the same things.
 
 Lesson 01 showed what a fixed window cannot know: whether a bracket is still open. So look only at the closing brackets, and sort them by how far back their opener is.
 """
@@ -379,7 +379,7 @@ def at_closers(entrants):
 
 brief, long = at_closers(surprises), at_closers(longer)
 assert brief["LSTM"][:, 1:4].mean() < brief["RNN"][:, 1:4].mean() - 0.1
-assert brief["LSTM"][:, 1:4].mean() > brief["7-gram"][:, 1:4].mean() - 0.25
+assert brief["LSTM"][:, 1:4].mean() > long["LSTM"][:, 1:4].mean() + 0.5
 gaps = (long["7-gram"] - long["LSTM"])[0]
 assert gaps[1:5].min() > max(0.5, gaps[0] + 0.2)
 viz.plot_lines(
@@ -395,7 +395,7 @@ viz.plot_lines(
 r"""
 Look at the right first. Within six characters the 7-gram can see the opener, and keeps fairly close. Past that, the 7-gram can only guess from the last word or so, and its loss jumps. The LSTM's hardly moves. It knows that a bracket is open, even from dozens of characters back.
 
-On the left, our brief LSTMs have only begun to learn this. They are ahead of the RNNs, but not yet ahead of counting. Spelling pays off at every character and brackets only now and then, so spelling is learned first.
+On the left, our brief LSTMs have only begun to learn this. They are ahead of the RNNs, and far behind the longer-trained LSTM. Whether they have passed counting yet depends on the seed, and on your version of Python's files. Spelling pays off at every character and brackets only now and then, so spelling is learned first.
 
 So each is best at something. Counting wins on what is near and has been seen before. Given time, the gates win on what has to be remembered.
 

@@ -21,9 +21,8 @@ def lstm_signals(xs: Array, h0: Array, c0: Array, p: Any) -> Signals:
         hs = layer(inputs, (h, c))[0]
         # With every h known, all the steps' sums are one matrix product.
         both = torch.cat([inputs, torch.cat([h, hs[:-1]])], dim=-1)
-        sums = torch.nn.functional.linear(
-            both, torch.cat([layer.weight_ih_l0, layer.weight_hh_l0], dim=1), layer.bias_ih_l0
-        )
+        matrix = torch.from_numpy(np.concatenate([p["W"], p["U"]], axis=1))
+        sums = torch.nn.functional.linear(both, matrix, torch.from_numpy(bias))
     a_i, a_f, a_g, a_o = sums.chunk(4, dim=-1)
     i, f, g, o = (s.numpy() for s in (a_i.sigmoid(), a_f.sigmoid(), a_g.tanh(), a_o.sigmoid()))
     cs, c_prev = i * g, c0
