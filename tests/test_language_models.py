@@ -150,6 +150,7 @@ def test_soap_undoes_correlated_inputs_that_slow_adam():
     assert left[0] < left[1] / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
 def test_training_beats_counting_pairs_on_held_out_text(cell):
     run = Training(python_reference(), steps=120, cell=cell, seed=0)
