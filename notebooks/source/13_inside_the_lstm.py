@@ -233,7 +233,7 @@ assert abs(np.median(edited) - usual) < 0.02
 
 # %% [markdown]
 r"""
-The typical unit makes no difference. A few do, since a guess has many ingredients, but none comes near the quote cell.
+The typical unit makes no difference. A few do, since a guess has many ingredients, but none matters as much as the quote cell.
 
 Now do it by hand. The edit ten characters from the end is already made here, and the two sides show what the network would write without it and with it.
 
@@ -296,6 +296,7 @@ gradient = probe.gradient_reach(model, sentence, len(sentence) - 1, unit)
 mark = sentence.index('"')
 assert abs(shares.sum() - one["c"][-1]) < 1e-4  # the accounts balance
 assert set(np.argsort(-np.abs(shares))[:2]) == {mark, mark + 1}
+assert shares[mark : mark + 2].sum() / shares.sum() > 0.5
 assert gradient[mark] > gradient.max() / 4 and gradient[mark : mark + 2].sum() < gradient.sum() / 4
 viz.plot_text(
     sentence,
@@ -403,6 +404,7 @@ patterns = {
 questions = [in_quotes, probe.column, *map(probe.matching, patterns.values())]
 
 
+# %%
 def best_scores(net):
     c = trace(net, FERRY)["c"][:, 0]
     return np.abs([match_of_each_unit(c, question(FERRY)) for question in questions]).max(axis=0)
