@@ -4,6 +4,7 @@ python run.py [DIR] [JupyterLab options]   open the lessons
 python run.py restore LESSON [DIR]         get a fresh copy of a lesson, keeping the old one
 python run.py test [pytest options]        run ruff, mypy, pytest and nbval
 python run.py train|sample|score|explore   language models (add --help to one)
+python run.py class init|release|grade|export   assignments, for instructors
 python run.py build [LESSON ...]           build notebooks/ from notebooks/source/
 """
 
@@ -51,7 +52,7 @@ def main(arguments: "list[str]") -> int:  # rnnlib needs Python 3.11 or newer: t
         return run_module("rnnlib.course.build", *rest)
     if command in ("start", "restore"):
         return run_module("rnnlib", *arguments)
-    if command in ("train", "sample", "score", "explore"):
+    if command in ("train", "sample", "score", "explore", "class"):
         return run_module("rnnlib", *arguments, cwd=Path.cwd())  # their files are the user's
     return run_module("rnnlib", "start", *arguments)
 

@@ -11,7 +11,18 @@ import pytest
 from rnnlib.course import handout
 
 ROOT = Path(__file__).parent.parent
-TIERS = ["arrays cell", "text tasks", "scratch", "nn", "probe", "viz", "exercises", "course", "cli"]
+TIERS = [
+    "arrays cell files",
+    "text tasks",
+    "scratch",
+    "nn",
+    "probe",
+    "viz",
+    "exercises",
+    "course",
+    "classroom",
+    "cli",
+]
 
 
 @pytest.mark.parametrize(
@@ -47,9 +58,13 @@ def test_the_wheel_hands_out_lessons_and_carries_widget_assets_and_models(tmp_pa
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         wheel.extractall(tmp_path / "site")
-    for asset in [*ROOT.glob("rnnlib/viz/static/**/*.*"), *ROOT.glob("rnnlib/models/*")]:
+    for asset in [
+        *ROOT.glob("rnnlib/viz/static/**/*.*"),
+        *ROOT.glob("rnnlib/models/*"),
+        *ROOT.glob("rnnlib/classroom/templates/*"),
+    ]:
         assert asset.relative_to(ROOT).as_posix() in names
-    assert not [name for name in names if "source/" in name]
+    assert not [name for name in names if "source/" in name or "a1_rnn" in name]
     start = [sys.executable, "-m", "rnnlib", "start", "../course", "--no-lab"]
     (tmp_path / "site/rnnlib/lessons/99_marker.ipynb").touch()  # proves which copy is used
     subprocess.run(start, cwd=tmp_path / "site", check=True)

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from rnnlib.cli import explore, language_models, lessons
+from rnnlib.cli import classroom, explore, language_models, lessons
 from rnnlib.course.handout import CourseError
 
 INTERRUPTED = 130
@@ -41,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     lessons.add_commands(commands)
     language_models.add_commands(commands)
     explore.add_commands(commands)
+    classroom.add_commands(commands)
     return parser
 
 

@@ -1,8 +1,8 @@
 """Copying lessons into a learner's folder, without ever overwriting their work."""
 
-import itertools
-import tempfile
 from pathlib import Path
+
+from rnnlib.files import is_taken, name_for_old, write_whole
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -33,9 +33,9 @@ def find_lesson(name: str) -> Path:
 def hand_out(folder: Path) -> list[Path]:
     """Copy the lessons that `folder` lacks, and return the new copies."""
     _prepare(folder)
-    missing = [lesson for lesson in lessons() if not _taken(folder / lesson.name)]
+    missing = [lesson for lesson in lessons() if not is_taken(folder / lesson.name)]
     for lesson in missing:
-        _copy_whole(lesson, folder / lesson.name)
+        write_whole(folder / lesson.name, lesson.read_bytes())
     return [folder / lesson.name for lesson in missing]
 
 
@@ -47,10 +47,9 @@ def restore(lesson: Path, folder: Path) -> Path | None:
     target, kept = folder / lesson.name, None
     if target.is_file() and target.read_bytes() == lesson.read_bytes():
         return None
-    if _taken(target):
-        names = (target.with_stem(f"{target.stem}.old-{number}") for number in itertools.count(1))
-        kept = target.rename(next(name for name in names if not _taken(name)))
-    _copy_whole(lesson, target)
+    if is_taken(target):
+        kept = target.rename(name_for_old(target))
+    write_whole(target, lesson.read_bytes())
     return kept
 
 
@@ -60,15 +59,3 @@ def _prepare(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise CourseError(f"{folder} is a file. Name a folder for the lessons.")
     folder.mkdir(parents=True, exist_ok=True)
-
-
-def _taken(path: Path) -> bool:
-    return path.exists() or path.is_symlink()
-
-
-def _copy_whole(source: Path, target: Path) -> None:
-    # Half a copy, left by an interruption, would pass for the learner's work and never be mended.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".copying-") as workroom:
-        draft = Path(workroom) / target.name
-        draft.write_bytes(source.read_bytes())
-        draft.rename(target)

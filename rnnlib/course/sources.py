@@ -36,7 +36,7 @@ def convert(source: Path, *, solved: bool = False) -> NotebookNode:
         if VARYING_TAGS.intersection(tags):
             tags.append("nbval-ignore-output")
         if cell.cell_type == "markdown":
-            cell.source = _expand(cell.source)
+            cell.source = expand(cell.source)
         cell.metadata = {"tags": tags} if tags else {}
     cells += _link_to_next(source)
     for index, cell in enumerate(cells):
@@ -64,7 +64,9 @@ def _add_solution(
         stub.source = f"{exercise.solution}\n\n\ncheck({exercise.name})"
 
 
-def _expand(markdown: str) -> str:
+def expand(markdown: str) -> str:
+    """Turn the marks for folded blocks and coloured gates into what Jupyter shows."""
+
     def colour(match: re.Match[str]) -> str:
         gate = match[1].lower()
         return rf"{{\color{{{LOOKS[gate].colour}}}{{{gate}}}}}"

@@ -16,6 +16,7 @@ from rnnlib.exercises.draws import PLANS, Draw, Plan
 from rnnlib.exercises.exercise import Answer, Exercise, Unusable
 
 ROUNDING = 1e-12  # nudging an argument and nudging it back does not count as changing it
+LONGEST_PRINTOUT = 1500
 NO_RETURN = "Your function returns nothing (`None`). Is its `return` missing?"
 
 
@@ -48,6 +49,26 @@ class Case:
     slopes: list[Any]
 
 
+@dataclass(frozen=True)
+class Replay:
+    """Stands for an answer that ran elsewhere, by what it did on each of these very cases."""
+
+    cases: Sequence[Case]
+    attempts: Sequence[Attempt]
+
+    def __call__(self, arguments: dict[str, Any]) -> Attempt:
+        pairs = zip(self.cases, self.attempts, strict=True)
+        return next(tried for case, tried in pairs if case.arguments is arguments)
+
+
+class _Printout(io.StringIO):
+    """Keeps only the start, so that a flood of output cannot fill the memory."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: LONGEST_PRINTOUT - self.tell()])
+        return len(text)
+
+
 def draw_cases(exercise: Exercise, plans: Sequence[Plan] = PLANS, seed: int = 0) -> list[Case]:
     """Return the exercise's cases. One with no arguments has only one."""
     names = list(inspect.signature(exercise.observe or exercise.reference).parameters)
@@ -65,8 +86,10 @@ def draw_cases(exercise: Exercise, plans: Sequence[Plan] = PLANS, seed: int = 0)
 
 def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> Attempt:
     """Call `answer` on copies of the arguments. Only an interrupt gets out."""
+    if isinstance(answer, Replay):
+        return answer(arguments)
     copies = copy.deepcopy(arguments)
-    value, error, slopes, printed = None, None, [], io.StringIO()
+    value, error, slopes, printed = None, None, [], _Printout()
     with (
         warnings.catch_warnings(record=True) as caught,
         np.errstate(all="warn", under="ignore"),

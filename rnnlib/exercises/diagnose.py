@@ -1,6 +1,7 @@
 """From an answer's behaviour on every case to a verdict and its explanation."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,6 @@ from rnnlib.exercises.learner_code import explain_error, notebook_variables, own
 from rnnlib.exercises.localise import contrast, locate
 from rnnlib.exercises.result import Result
 
-LONGEST_PRINTOUT = 1500
 CUT_OFF = (
     "The numbers are right, but autograd cannot go back through all of your code, so it would not "
     "train. Avoid `.detach()`, `.item()` and `torch.tensor(...)` along the way."
@@ -23,6 +23,7 @@ EDGES = {
     "square": "when all the sizes are equal",
     "zero state": "when the previous state is zero",
     "huge inputs": "on inputs of about 1000",
+    "long": "on a long sequence",
 }
 
 
@@ -42,9 +43,9 @@ class Trial:
         return not (self.error or self.wrong or self.attempt.changed or self.attempt.warning)
 
 
-def diagnose(exercise: Exercise, answer: Answer) -> Result:
+def diagnose(exercise: Exercise, answer: Answer, cases: Sequence[Case] = ()) -> Result:
     """Run the answer, and say as much about it as its behaviour proves."""
-    trials = [run_trial(exercise, answer, case) for case in draw_cases(exercise)]
+    trials = [run_trial(exercise, answer, case) for case in cases or draw_cases(exercise)]
     if all(isinstance(trial.error, NotImplementedError) for trial in trials):
         return _blank(exercise, answer, trials[0])
     if exercise.judge and not trials[0].attempt.error:
@@ -136,7 +137,7 @@ def _passed_only_once(exercise: Exercise, answer: Answer, trial: Trial) -> bool:
 
 def _explain(exercise: Exercise, answer: Answer, trials: list[Trial]) -> Result:
     shown = min((trial for trial in trials if not trial.passed), key=_plainness)
-    printed = shown.attempt.printed[:LONGEST_PRINTOUT].rstrip()
+    printed = shown.attempt.printed.rstrip()
     result = Result(exercise.name, "failed", arguments=shown.case.arguments, printed=printed)
     if isinstance(shown.error, Unusable):
         return replace(result, sentences=[str(shown.error)])

@@ -1,6 +1,5 @@
 """A language model as one safetensors file. docs/language-models.md describes the format."""
 
-import itertools
 import json
 import os
 import shutil
@@ -13,6 +12,7 @@ from typing import Any
 import safetensors.torch
 import torch
 
+from rnnlib.files import name_for_old
 from rnnlib.nn.language_model import LanguageModel
 from rnnlib.text import Vocabulary
 
@@ -90,8 +90,7 @@ def make_way(out: Path) -> Path | None:
         ) from None
     if not out.exists():
         return None
-    names = (out.with_stem(f"{out.stem}.old-{number}") for number in itertools.count(1))
-    return Path(shutil.copy2(out, next(name for name in names if not name.exists())))
+    return Path(shutil.copy2(out, name_for_old(out)))
 
 
 def _replace(draft: Path, file: Path) -> None:

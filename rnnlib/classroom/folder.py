@@ -1,0 +1,148 @@
+"""A class folder: an ordinary nbgrader course, with a secret and the assignments' sources in it."""
+
+import json
+import re
+import secrets
+from pathlib import Path
+from typing import Any, Self
+
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from rnnlib.classroom.assignment import Assignment, read_assignment
+from rnnlib.course.handout import CourseError
+from rnnlib.files import is_taken, write_whole
+
+FORMAT = 1
+SETTINGS, NBGRADER_SETTINGS = "rnnlib-class.json", "nbgrader_config.py"
+CHECKOUT = Path(__file__).resolve().parents[2]
+_CONFIG = """from pathlib import Path
+
+c = get_config()  # noqa: F821
+c.CourseDirectory.course_id = "{course_id}"
+c.CourseDirectory.root = str(Path(__file__).resolve().parent)
+"""
+
+
+class ClassFolder:
+    """Knows where everything is kept, following the folder's own nbgrader settings."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root = root.resolve()
+        settings = read_json(root / SETTINGS)
+        if not isinstance(settings.get("secret"), str):
+            raise CourseError(f"{root / SETTINGS} has lost its secret. Restore it from a backup.")
+        self.secret: str = settings["secret"]
+        self.config = Config()
+        if (root / NBGRADER_SETTINGS).exists():
+            try:
+                self.config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
+            except Exception as error:  # it is a Python program
+                raise CourseError(f"Mend {root / NBGRADER_SETTINGS}: {error!r}.") from None
+        self.config.CourseDirectory.root = str(root)
+        self.course = CourseDirectory(config=self.config)
+
+    @classmethod
+    def around(cls, place: Path) -> Self:
+        """Return the class that `place` is, or lies in."""
+        place = place.expanduser().resolve()
+        for folder in (place, *place.parents):
+            if (folder / SETTINGS).exists():
+                return cls(folder)
+        raise CourseError(
+            f"{place} is not a class folder. Name yours with --class, or make one with "
+            "`rnnlib class init DIR`."
+        )
+
+    def path(self, step: str, assignment: str, student: str = ".") -> Path:
+        """Return the folder of a step: source, release, submitted, autograded or feedback."""
+        directory = getattr(self.course, f"{step}_directory")
+        return Path(self.course.format_path(directory, student, assignment))
+
+    def students_with_files(self, assignment: str) -> list[str]:
+        """Return the ids that have a folder under `submitted`."""
+        folders = (self.root / self.course.submitted_directory).glob("*")
+        return sorted(
+            f.name for f in folders if self.path("submitted", assignment, f.name).is_dir()
+        )
+
+    def gradebook(self) -> Gradebook:
+        """Open nbgrader's gradebook. Use it in a `with`."""
+        return Gradebook(self.course.db_url, self.course.course_id or "default_course")
+
+    def source_file(self, assignment: str) -> Path:
+        """The source that the instructor edits."""
+        return self.root / "assignments" / f"{assignment}.py"
+
+    def key_file(self, assignment: str) -> Path:
+        """The source as it was released, with this class's draws. Grading reads only this."""
+        return self.root / "keys" / f"{assignment}.py"
+
+    def released_names(self) -> list[str]:
+        """Return the assignments that have been released."""
+        return sorted(path.stem for path in (self.root / "keys").glob("*.py"))
+
+    def find(self, wanted: str) -> str:
+        """Return the assignment meant by "1", "a1" or its whole name."""
+        own = {path.stem for path in (self.root / "assignments").glob("*.py")}
+        names = sorted(own.union(self.released_names()))
+        meant = [name for name in names if name == wanted] or [
+            name for name in names if name.partition("_")[0] in (wanted, f"a{wanted}")
+        ]
+        if len(meant) != 1:
+            raise CourseError(f"{wanted!r} should name one of the assignments: {', '.join(names)}.")
+        return meant[0]
+
+    def released(self, name: str) -> Assignment:
+        """Load an assignment as it was released."""
+        if not self.key_file(name).exists():
+            raise CourseError(f"{name} is not released yet. Run `rnnlib class release {name}`.")
+        return read_assignment(name, self.key_file(name).read_text(encoding="utf-8"), self.secret)
+
+
+def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[str]]:
+    """Make or complete a class folder, overwriting nothing. Also return the assignments added."""
+    checkout = checkout or CHECKOUT
+    sources = sorted((checkout / "notebooks" / "assignments").glob("*.py"))
+    if not sources:
+        raise CourseError(
+            f"There are no assignments in {checkout}. They are kept out of the installed package: "
+            "clone or download the repository, and name its folder with --from."
+        )
+    if root.exists() and not root.is_dir():
+        raise CourseError(f"{root} is a file. Name a folder for the class.")
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not is_taken(root / SETTINGS):
+        if (root / "keys").exists():
+            raise CourseError(
+                f"{root} has released assignments but no {SETTINGS}. A new secret would not match "
+                "them: restore that file from a backup, or choose another folder."
+            )
+        write_json(root / SETTINGS, {"secret": secrets.token_hex(16)})
+        (root / SETTINGS).chmod(0o600)
+    if not is_taken(root / NBGRADER_SETTINGS):
+        course_id = re.sub(r"[^A-Za-z0-9-]+", "_", root.resolve().name).strip("_") or "rnnlib"
+        write_whole(root / NBGRADER_SETTINGS, _CONFIG.format(course_id=course_id))
+    folder = ClassFolder(root)
+    added = [source for source in sources if not is_taken(folder.source_file(source.stem))]
+    for source in added:
+        write_whole(folder.source_file(source.stem), source.read_bytes())
+    return folder, [source.stem for source in added]
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read one of the class's own files."""
+    try:
+        data = json.loads(path.read_bytes())
+        version = data.pop("format")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise CourseError(f"{path} is damaged. Restore it from a backup.") from None
+    if version != FORMAT:
+        raise CourseError(f"{path} was written by a newer rnnlib. Upgrade this one.")
+    return data
+
+
+def write_json(path: Path, data: dict[str, Any]) -> None:
+    """Write one of the class's own files, with its format's number."""
+    write_whole(path, json.dumps({"format": FORMAT, **data}, indent=1) + "\n")

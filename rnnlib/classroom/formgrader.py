@@ -1,0 +1,41 @@
+"""The notebook that nbgrader's formgrader shows, for marking by hand."""
+
+import copy
+import html
+import re
+from collections.abc import Sequence
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from rnnlib.classroom.outcome import GRADED, Outcome
+from rnnlib.course.sources import KERNEL
+
+
+def marking_notebook(released: Sequence[NotebookNode], outcome: Outcome) -> NotebookNode:
+    """Put the answers and diagnoses into the released notebook, so that its cells are in order."""
+    cells, unplaced = copy.deepcopy(list(released)), list(outcome.code)
+    for cell in cells:
+        if cell.id in outcome.written:
+            cell.source = _as_text(outcome.written[cell.id] or "No answer.")
+        elif mark := outcome.marks.get(cell.id):
+            text = "\n".join(mark.sentences) or "It is right."
+            cell.outputs = [new_output("stream", name="stdout", text=text)]
+            unplaced = [source for source in unplaced if source != cell.source]
+        elif cell.id == "identity" or cell.id.startswith("answer-"):
+            name = cell.id.removeprefix("answer-")
+            pattern = r"^STUDENT_ID\b" if name == "identity" else rf"\bdef\s+{name}\b"
+            own = [source for source in outcome.code if re.search(pattern, source, re.MULTILINE)]
+            cell.source = "\n\n".join(own)
+            unplaced = [source for source in unplaced if source not in own]
+    if unplaced:
+        cells += [new_markdown_cell("## The student's other code"), *map(new_code_cell, unplaced)]
+    if outcome.notes or outcome.status != GRADED:
+        cells.insert(0, new_markdown_cell(_as_text("\n".join([outcome.status, *outcome.notes]))))
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def _as_text(text: str) -> str:
+    """The formgrader shows Markdown unfiltered, in a page that can change grades."""
+    escaped = html.escape(text).replace("\n", "&#10;").replace("$", "&#36;").replace("\\", "&#92;")
+    return f'<pre style="white-space:pre-wrap;word-break:normal">{escaped}</pre>'

@@ -1,0 +1,74 @@
+"""Grading a class: in parallel, saving each student as they finish."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook
+
+from rnnlib.classroom import records
+from rnnlib.classroom.assignment import Assignment
+from rnnlib.classroom.folder import ClassFolder
+from rnnlib.classroom.formgrader import marking_notebook
+from rnnlib.classroom.intake import files_of
+from rnnlib.classroom.outcome import Outcome, grade_files
+from rnnlib.classroom.running.process import Limits
+from rnnlib.course.handout import CourseError
+from rnnlib.files import write_whole
+
+
+def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str]:
+    """Return the students whose files, or whose assignment, changed since they were graded."""
+    with folder.gradebook() as gradebook:
+        entered = {submission.student_id for submission in gradebook.assignment_submissions(name)}
+    return [
+        key
+        for key in keys
+        if key not in entered
+        or records.stored(folder, name, key)[0] != _fingerprint(folder, name, key)
+    ]
+
+
+def grade(
+    folder: ClassFolder, assignment: Assignment, keys: Sequence[str], limits: Limits, jobs: int
+) -> Iterator[str]:
+    """Yield each student once their outcome is saved."""
+    name, released = assignment.name, _released_cells(folder, assignment.name)
+
+    def work(key: str) -> tuple[str, Outcome, str]:
+        fingerprint = _fingerprint(folder, name, key)
+        files = files_of(folder.path("submitted", name, key))
+        return key, grade_files(assignment, released, files, limits), fingerprint
+
+    def save(gradebook: Gradebook, key: str, outcome: Outcome, fingerprint: str) -> str:
+        notebook = nbformat.writes(marking_notebook(released, outcome))
+        write_whole(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
+        records.store(folder, gradebook, name, key, outcome, fingerprint)
+        return key
+
+    with folder.gradebook() as gradebook, ThreadPoolExecutor(jobs) as pool:
+        try:
+            for finished in as_completed([pool.submit(work, key) for key in keys]):
+                yield save(gradebook, *finished.result())
+        except BaseException:
+            limits.stop.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def _released_cells(folder: ClassFolder, name: str) -> list[NotebookNode]:
+    file = folder.path("release", name) / f"{name}.ipynb"
+    if not file.exists():
+        raise CourseError(f"{file} is missing. Run `rnnlib class release {name}` again.")
+    return nbformat.read(file, as_version=4).cells
+
+
+def _fingerprint(folder: ClassFolder, name: str, key: str) -> str:
+    digest = hashlib.sha256(folder.key_file(name).read_bytes())
+    place = folder.path("submitted", name, key)
+    for file in files_of(place):
+        digest.update(hashlib.sha256(file.content + file.problem.encode()).digest())
+    digest.update(str(folder.course.get_existing_timestamp(str(place))).encode())
+    return digest.hexdigest()

@@ -1,0 +1,88 @@
+"""Filing delivered files under `submitted/`. Files are only ever added there."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rnnlib.classroom.deliveries import Delivered, read_delivery, read_file
+from rnnlib.classroom.folder import ClassFolder, read_json, write_json
+from rnnlib.classroom.identity import identify
+from rnnlib.classroom.people import People
+from rnnlib.classroom.roster import Student
+from rnnlib.classroom.submission import Unreadable, read_cells
+from rnnlib.course.handout import CourseError
+from rnnlib.files import is_taken, write_whole
+
+RECEIPTS = "received.json"
+_NBGRADER_FILES = ("timestamp.txt", "submission_secret.txt", "submission_attempt.txt")
+
+
+def take_in(folder: ClassFolder, assignment: str, source: Path, owner: Student | None) -> list[str]:
+    """Copy in the files of a folder, zip or notebook. Return the students that they belong to."""
+    if folder.root.is_relative_to(source.resolve()):
+        raise CourseError(f"{source} holds the class itself. Name only the students' files.")
+    files, people = read_delivery(source), People(folder)
+    files = [file for file in files if not file.parts[-1].endswith(".checks")] or files
+    owners = identify(files, assignment, list(people.roster.values()))
+    by_student = defaultdict(list)
+    for file, student in zip(files, owners, strict=True):
+        by_student[people.note(owner or student)].append(file)
+    people.save()
+    for key, own in by_student.items():
+        notebooks = [file for file in own if _is_notebook(file)]
+        failures = [file for file in own if file not in notebooks and ".ipynb" in file.parts[-1]]
+        _store(folder.path("submitted", assignment, key), assignment, notebooks + failures or own)
+    return list(by_student)
+
+
+def files_of(place: Path) -> list[Delivered]:
+    """Return a student's files, the latest last, each under the name that it came by."""
+    receipts = _receipts(place)
+    ours = (RECEIPTS, *_NBGRADER_FILES)
+    paths = [p for p in sorted(place.iterdir()) if p.name not in ours and p.suffix != ".checks"]
+    files = []
+    for path in sorted(paths, key=lambda path: receipts.get(path.name, {}).get("number", 0)):
+        if not path.name.startswith(".") and (path.is_file() or path.is_symlink()):
+            file, receipt = read_file(path), receipts.get(path.name, {})
+            name = receipt.get("from", path.name)
+            files.append(Delivered((name,), file.content, receipt.get("problem") or file.problem))
+    return files
+
+
+def _is_notebook(file: Delivered) -> bool:
+    try:
+        read_cells(file.content)
+    except Unreadable:
+        return False
+    return True
+
+
+def _receipts(place: Path) -> dict[str, dict[str, Any]]:
+    try:
+        receipts = read_json(place / RECEIPTS)["files"]
+        kinds = {"from": str, "problem": str, "number": int}
+        return {name: {k: kinds[k](r[k]) for k in kinds} for name, r in receipts.items()}
+    except Exception:  # through nbgrader's exchange, a student can put anything under this name
+        return {}
+
+
+def _store(place: Path, assignment: str, files: Sequence[Delivered]) -> None:
+    receipts = _receipts(place)
+    present = {_digest(file) for file in files_of(place)} if place.exists() else set()
+    later = (f"{assignment}.{number}.ipynb" for number in itertools.count(2))
+    names = itertools.chain([f"{assignment}.ipynb"], later)
+    for file in files:
+        if _digest(file) not in present:
+            present.add(_digest(file))
+            name = next(name for name in names if not is_taken(place / name))
+            number = len(receipts) + 1
+            receipts[name] = {"from": file.parts[-1], "problem": file.problem, "number": number}
+            write_json(place / RECEIPTS, {"files": receipts})
+            write_whole(place / name, file.content)
+
+
+def _digest(file: Delivered) -> bytes:
+    return hashlib.sha256(file.content + file.problem.encode()).digest()

@@ -1,0 +1,52 @@
+"""Who is in the class: those on the roster, and any others who have handed something in."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from rnnlib.classroom.folder import ClassFolder, read_json, write_json
+from rnnlib.classroom.roster import Student
+
+
+class People:
+    """Both lists are by the key that nbgrader knows a student by."""
+
+    def __init__(self, folder: ClassFolder) -> None:
+        self._folder, self._file = folder, folder.root / "students.json"
+        stored = read_json(self._file) if self._file.exists() else {"roster": [], "others": []}
+        self.roster, self.others = (
+            _by_key([Student(**s | {"aliases": tuple(s["aliases"])}) for s in stored[group]])
+            for group in ("roster", "others")
+        )
+
+    def __getitem__(self, key: str) -> Student:
+        return self.roster.get(key) or self.others.get(key) or Student(key)
+
+    def set_roster(self, students: Sequence[Student]) -> None:
+        """Replace the roster. Whoever has left it keeps their files and grades."""
+        everyone, self.roster = self.others | self.roster, _by_key(students)
+        self.others = {key: s for key, s in everyone.items() if key not in self.roster}
+        self.save()
+        with self._folder.gradebook() as gradebook:
+            for student in students:
+                gradebook.update_or_create_student(student.key, email=student.email or None)
+
+    def note(self, student: Student) -> str:
+        """Remember a student. Return their key, as first spelt: folders may ignore case."""
+        spelt = {key.lower(): key for key in [*self.others, *self.roster]}
+        if student.key.lower() not in spelt:
+            self.others[student.key] = student
+        return spelt.get(student.key.lower(), student.key)
+
+    def find(self, wanted: str, keys: Sequence[str]) -> list[str]:
+        """Return those of `keys` that have this id, name or e-mail address."""
+        labels = {key: (key, self[key].id, self[key].name, self[key].email) for key in keys}
+        return [key for key in keys if wanted.casefold() in map(str.casefold, labels[key])]
+
+    def save(self) -> None:
+        """Write both lists to the class folder."""
+        groups = {"roster": self.roster, "others": self.others}
+        write_json(self._file, {k: list(map(asdict, v.values())) for k, v in groups.items()})
+
+
+def _by_key(students: Sequence[Student]) -> dict[str, Student]:
+    return {student.key: student for student in students}

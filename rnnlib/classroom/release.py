@@ -1,0 +1,129 @@
+"""From an assignment's source to the students' copy, by way of nbgrader."""
+
+import copy
+import io
+import logging
+import traceback
+import zipfile
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_notebook
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from rnnlib.classroom import checks
+from rnnlib.classroom.assignment import Assignment, draw_variant, read_assignment
+from rnnlib.classroom.folder import ClassFolder
+from rnnlib.classroom.scoring import score_here
+from rnnlib.course.handout import CourseError
+from rnnlib.course.sources import KERNEL, expand
+from rnnlib.exercises.attempts import attempt
+from rnnlib.files import name_for_old, write_whole
+from rnnlib.text import read_text
+
+# This serves plain `nbgrader autograde`. `rnnlib class grade` runs no test cell at all.
+_HIDDEN_TEST = """
+### BEGIN HIDDEN TESTS
+from rnnlib.classroom.autograde import hidden_points
+
+hidden_points("{assignment}", "{question}", {question})
+### END HIDDEN TESTS"""
+
+
+def release(folder: ClassFolder, name: str) -> Path:
+    """Write the solved notebook and the students' copy. Return a zip of the students' files."""
+    key, assignment = _checked(folder, name)
+    source = folder.path("source", name)
+    solved = source / f"{name}.ipynb"
+    if solved.exists() and not folder.key_file(name).exists():
+        raise CourseError(f"{solved} was not made by rnnlib. Move it, or rename the assignment.")
+    _expect_same_cells_once_graded(folder, assignment)
+    if solved.exists() and _was_edited(solved, folder.released(name)):
+        kept = solved.rename(name_for_old(folder.key_file(name).with_suffix(".ipynb")))
+        print(f"Edits to {solved} are not released. That notebook is kept as {kept}.")
+    write_whole(folder.key_file(name), key)
+    write_whole(solved, nbformat.writes(solved_notebook(assignment)))
+    write_whole(source / f"{name}.checks", checks.record(assignment.questions))
+    _generate(folder, name)
+    return _zipped(folder.path("release", name), folder.root / "handouts" / f"{name}.zip")
+
+
+def solved_notebook(assignment: Assignment) -> NotebookNode:
+    """Return the notebook that nbgrader calls the source."""
+    cells = copy.deepcopy(assignment.cells)
+    for cell in cells:
+        if cell.cell_type == "markdown":
+            cell.source = expand(cell.source)
+        elif cell.id in assignment.points:
+            cell.source += _HIDDEN_TEST.format(assignment=assignment.name, question=cell.id)
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def _checked(folder: ClassFolder, name: str) -> tuple[str, Assignment]:
+    """Read the source, and make sure that its solutions score in full and its mistakes apply."""
+    file = folder.source_file(name)
+    if not name.isidentifier() or not name.isascii():
+        raise CourseError(f"Rename {file}: use only letters, digits and _, as in a5_attention.py.")
+    text = read_text(file)
+    try:
+        key = draw_variant(name, text + "\n", folder.secret)
+        assignment = read_assignment(name, key, folder.secret)
+        if not assignment.points:
+            raise CourseError("It has no questions.")
+        for question in assignment.questions:
+            cases, exercise = assignment.hidden[question.name], question.exercise
+            mark = score_here(question, cases, question.answer)
+            if mark.fault:
+                raise CourseError(
+                    " ".join([f"{question.name} fails its own test.", *mark.sentences])
+                )
+            for mistake in exercise.mistakes:
+                attempt(exercise, exercise.wrong_version(mistake), cases[0].arguments)
+    except Exception as error:  # the source is a program, and the instructor's to mend
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename[0] == "<"]
+        line = f"\nIt was at: {frames[-1].line}" if frames and frames[-1].line else ""
+        cause = error if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"
+        raise CourseError(f"Nothing was released. Mend {file}. {cause}{line}") from None
+    return key, assignment
+
+
+def _expect_same_cells_once_graded(folder: ClassFolder, assignment: Assignment) -> None:
+    name = assignment.name
+    with folder.gradebook() as gradebook:
+        graded = name in folder.released_names() and gradebook.assignment_submissions(name)
+    if graded and {c.id for c in folder.released(name).cells} != {c.id for c in assignment.cells}:
+        raise CourseError(
+            f"{name} has grades, so nbgrader lets its cells be changed, but not added, removed or "
+            f"renamed. Compare {folder.source_file(name)} with {folder.key_file(name)}."
+        )
+
+
+def _was_edited(solved: Path, before: Assignment) -> bool:
+    try:
+        cells = nbformat.read(solved, as_version=4).cells
+    except ValueError:
+        return True
+    return [cell.source for cell in cells] != [c.source for c in solved_notebook(before).cells]
+
+
+def _generate(folder: ClassFolder, name: str) -> None:
+    said, log = io.StringIO(), logging.Logger("nbgrader", logging.ERROR)
+    log.addHandler(logging.StreamHandler(said))
+    course = CourseDirectory(config=folder.config, assignment_id=name)
+    try:
+        GenerateAssignment(course, config=folder.config, log=log, force=True).start()
+    except NbGraderException as error:
+        raise CourseError(
+            f"nbgrader could not release {name}.\n{said.getvalue() or error}"
+        ) from None
+
+
+def _zipped(release: Path, target: Path) -> Path:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(release.rglob("*")):
+            archive.write(file, Path(release.name) / file.relative_to(release))
+    write_whole(target, content.getvalue())
+    return target

@@ -1,0 +1,117 @@
+"""Finding the statements of a notebook that one function needs.
+
+Only those are run. So experiments, training and abandoned cells cost neither time nor points.
+"""
+
+import ast
+import linecache
+import re
+import symtable
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A top-level statement, and the global names that it has to do with."""
+
+    node: ast.stmt
+    file: str
+    binds: set[str]
+    reads: set[str]
+    handles: set[str]  # names whose values it may alter, as `W[0] = 1` and `fill(W)` do
+    sets_when_called: set[str]  # through `global`
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it is an answer as it was handed out."""
+        if not isinstance(self.node, ast.FunctionDef):
+            return False
+        body = self.node.body[bool(ast.get_docstring(self.node)) :]
+        return len(body) == 1 and ast.unparse(body[0]).startswith("raise NotImplementedError")
+
+
+def parse_cells(cells: Sequence[str]) -> tuple[list[Statement], dict[str, str]]:
+    """Return the statements, and for each function in a cell that is not Python, the reason."""
+    statements, broken = list[Statement](), dict[str, str]()
+    for index, cell in enumerate(cells):
+        file = f"<cell {index}>"
+        try:
+            code = _as_python(cell)
+            statements += [_describe(node, file) for node in ast.parse(code).body]
+        except (SyntaxError, ValueError, RecursionError) as error:
+            line = (getattr(error, "text", None) or "").strip()
+            reason = f"Its cell is not valid Python: {error}." + f" `{line}`" * bool(line)
+            broken |= dict.fromkeys(re.findall(r"\bdef\s+(\w+)", cell), reason)
+            continue
+        linecache.cache[file] = (len(code), None, code.splitlines(True), file)
+    written = {name for s in statements if not s.is_blank for name in s.binds} | broken.keys()
+    return [s for s in statements if not (s.is_blank and s.binds <= written)], broken
+
+
+def needed_for(
+    name: str, statements: Sequence[Statement], supplied: Collection[str]
+) -> list[Statement]:
+    """Return what `name` depends on, in order, given that `supplied` names are already there."""
+    data = {n for s in statements if not isinstance(s.node, _DEFINITIONS) for n in s.binds}
+    data -= {n for s in statements if isinstance(s.node, _DEFINITIONS) for n in s.binds}
+    names, chosen = {name, "*"}, set[Statement]()
+    while True:
+        setters = {n for s in statements if s.sets_when_called & names for n in s.binds}
+        found = {
+            s
+            for s in statements
+            if s.binds & names or s.handles & names & data or s.reads & setters
+        }
+        if found <= chosen:
+            return [statement for statement in statements if statement in chosen]
+        chosen |= found
+        names |= {read for statement in found for read in statement.reads} - set(supplied)
+
+
+def _as_python(cell: str) -> str:
+    try:
+        ast.parse(cell)
+    except SyntaxError:
+        from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
+
+        return TransformerManager().transform_cell(_WRAPPING_MAGIC.sub("", cell))
+    return cell
+
+
+def _describe(node: ast.stmt, file: str) -> Statement:
+    top = symtable.symtable(ast.unparse(node), file, "exec")
+    inner = [symbol for table in _tables_in(top) for symbol in table.get_symbols()]
+    outer = [*top.get_symbols(), *(symbol for symbol in inner if symbol.is_global())]
+    binds = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    reads = {symbol.get_name() for symbol in outer if symbol.is_referenced()}
+    if isinstance(node, ast.For):  # or one loop over `i` would bring in every other
+        reads -= {part.id for part in ast.walk(node.target) if isinstance(part, ast.Name)}
+    if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+        binds = {"*"}
+    by_global = {s.get_name() for s in inner if s.is_declared_global() and s.is_assigned()}
+    handles = set() if isinstance(node, _DEFINITIONS) else set(_handled_in(node))
+    return Statement(node, file, binds, reads, handles, by_global)
+
+
+def _tables_in(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    for child in table.get_children():
+        yield child
+        yield from _tables_in(child)
+
+
+def _handled_in(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        places: list[ast.expr] = []
+        if isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
+            places = [node]
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            places = [node.value.func, *node.value.args]
+        for place in places:
+            while isinstance(place, ast.Subscript | ast.Attribute):
+                place = place.value
+            if isinstance(place, ast.Name):
+                yield place.id

@@ -1,0 +1,196 @@
+"""The grader's end of a student's process: asking, watching, and stopping it."""
+
+import contextlib
+import json
+import queue
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any, Self
+
+import psutil
+
+from rnnlib.classroom import wire
+from rnnlib.classroom.running.sandbox import Sandbox
+from rnnlib.course.handout import CourseError
+from rnnlib.exercises.attempts import Attempt
+from rnnlib.exercises.exercise import Answer
+
+LONGEST_REPLY, LONGEST_CALL = 2 * 2**20, 2**17  # bytes; a call makes work for the grader
+MOST_PROCESSES, START_SECONDS, GLANCE_SECONDS = 32, 120, 0.05
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one answer may take. Setting `stop` ends every process that is under these limits."""
+
+    seconds: float = 15
+    megabytes: int = 2000
+    sandbox: Sandbox = field(default_factory=Sandbox)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Stopped(Exception):
+    """The process broke a limit, or died. The arguments are a short label and a sentence."""
+
+
+class StudentProcess:
+    """Runs one notebook's answers. After a crash, the next question gets a new process."""
+
+    def __init__(self, cells: Sequence[str], limits: Limits) -> None:
+        self._cells, self._limits = cells, limits
+        self._process: subprocess.Popen[bytes] | None = None
+        self._scratch = tempfile.TemporaryDirectory(prefix="rnnlib-", ignore_cleanup_errors=True)
+        self.used_torch = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kill()
+        self._scratch.cleanup()
+
+    def ask(
+        self, name: str, cases: Sequence[dict[str, Any]], stand_ins: Mapping[str, Answer]
+    ) -> tuple[list[Attempt], str]:
+        """Return what the function `name` does on each case, and what stopped it, if anything."""
+        if self._process is None:
+            self._start()
+        attempts: list[Attempt] = []
+        self._deadline = time.monotonic() + self._limits.seconds
+        self._send(name=name, cases=wire.encode(list(cases)), stand_ins=list(stand_ins))
+        try:
+            while len(attempts) < len(cases):
+                attempts += self._hear(stand_ins)
+        except Stopped as stopped:
+            self._kill()
+            label, sentence = stopped.args
+            return attempts + [wire.failed(sentence)] * (len(cases) - len(attempts)), label
+        return attempts, ""
+
+    def _hear(self, stand_ins: Mapping[str, Answer]) -> list[Attempt]:
+        line = self._next_line()
+        try:
+            message = json.loads(line)
+            if "call" not in message:
+                self.used_torch |= bool(message["used_torch"])
+                return [wire.decode_attempt(message["attempt"])]
+            self._send(**_call(stand_ins[message["call"]], message["arguments"], len(line)))
+        except Exception:  # whatever the line holds, it is the student's doing
+            sentence = "What it returned was too large, or could not be read."
+            raise Stopped("unreadable result", sentence) from None
+        return []
+
+    def _start(self) -> None:
+        sandbox, scratch = self._limits.sandbox, self._scratch.name
+        self._process = process = subprocess.Popen(
+            sandbox.command(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=scratch,
+            env=sandbox.environment(scratch),
+            start_new_session=True,  # or Ctrl+C would reach it, and count as its crash
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        # Either pipe can block for ever, so each has a thread, and this one keeps the time.
+        self._outbox: queue.Queue[bytes] = queue.Queue()
+        self._inbox: queue.Queue[bytes] = queue.Queue(1)
+        self._killed = threading.Event()
+        pumps: dict[Any, tuple[Any, ...]] = {
+            _write: (process.stdin, self._outbox),
+            _read: (process.stdout, self._inbox, self._killed),
+        }
+        for pump, arguments in pumps.items():
+            threading.Thread(target=pump, args=arguments, daemon=True).start()
+        self._deadline, self._glanced = time.monotonic() + START_SECONDS, 0.0
+        own_limits = {
+            "memory": self._limits.megabytes * 2**20,
+            "cpu_seconds": int(40 * self._limits.seconds) + 60,
+            # Outside a sandbox, this would count the instructor's own processes too.
+            "processes": 2 * MOST_PROCESSES if sandbox.wrapper else None,
+        }
+        self._send(cells=self._cells, limits=own_limits)
+        try:
+            self._next_line()
+        except Stopped:  # no code of the student's has run yet, so it must not cost them
+            self._kill()
+            raise CourseError(
+                "Python could not be started for a student's code, so grading has stopped. Allow "
+                "more --memory or fewer --jobs, and run the command again."
+            ) from None
+
+    def _send(self, **message: Any) -> None:
+        self._outbox.put(json.dumps(message).encode() + b"\n")
+
+    def _next_line(self) -> bytes:
+        while True:
+            self._enforce_limits()
+            with contextlib.suppress(queue.Empty):
+                if line := self._inbox.get(timeout=GLANCE_SECONDS):
+                    return line
+                raise Stopped("crashed", "It ended the Python process, as a dead kernel does.")
+
+    def _enforce_limits(self) -> None:
+        limits, now = self._limits, time.monotonic()
+        if limits.stop.is_set():
+            raise KeyboardInterrupt
+        if now > self._deadline:
+            sentence = f"It was stopped after {limits.seconds:g} seconds. Does every loop end?"
+            raise Stopped("out of time", sentence)
+        if now - self._glanced < GLANCE_SECONDS:
+            return
+        self._glanced, family = now, self._family()
+        if len(family) > MOST_PROCESSES or self._outbox.qsize() > 100:
+            raise Stopped("crashed", "It started too many processes, or flooded the grader.")
+        with contextlib.suppress(psutil.Error):
+            if sum(member.memory_info().rss for member in family) > limits.megabytes * 2**20:
+                raise Stopped("out of memory", f"It used over {limits.megabytes} MB of memory.")
+
+    def _family(self) -> list[Any]:
+        assert self._process
+        with contextlib.suppress(psutil.Error):
+            parent = psutil.Process(self._process.pid)
+            return [parent, *parent.children(recursive=True)]
+        return []
+
+    def _kill(self) -> None:
+        if self._process:
+            for member in self._family():
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+            self._killed.set()
+            self._outbox.put(b"")
+            self._process.wait()
+            self._process = None
+
+
+def _call(solution: Answer, arguments: Any, size: int) -> dict[str, Any]:
+    """Run an earlier question's solution here, since its code must not go there."""
+    try:
+        if size > LONGEST_CALL:
+            raise ValueError("its arguments are too large")
+        positional, named = wire.decode(arguments)
+        return wire.encode_attempt(Attempt(solution(*positional, **named), None, (), "", "", []))
+    except Exception as error:
+        reason = f"The right `{solution.__name__}` could not use what yours gave it: {error}"
+        return wire.encode_attempt(wire.failed(reason))
+
+
+def _write(pipe: IO[bytes], outbox: queue.Queue[bytes]) -> None:
+    with contextlib.suppress(OSError), pipe:
+        while line := outbox.get():
+            pipe.write(line)
+            pipe.flush()
+
+
+def _read(pipe: IO[bytes], inbox: queue.Queue[bytes], killed: threading.Event) -> None:
+    with pipe:
+        line = pipe.readline(LONGEST_REPLY)
+        while not killed.is_set():
+            with contextlib.suppress(queue.Full):
+                inbox.put(line, timeout=GLANCE_SECONDS)
+                line = pipe.readline(LONGEST_REPLY)

@@ -1,0 +1,86 @@
+"""The command that starts a student's process: inside bubblewrap, where that works."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[2]
+SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
+SCRATCH_BYTES = 64 * 2**20
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]); "
+    "from rnnlib.classroom.running.worker import serve; serve()"
+)
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """`wrapper` goes before the command. If it is empty, `why_not` says why."""
+
+    wrapper: Sequence[str] = ()
+    why_not: str = ""
+
+    def command(self) -> list[str]:
+        """Return the command that starts the worker."""
+        return [
+            *self.wrapper,
+            sys.executable,
+            "-B",
+            "-X",
+            "utf8",
+            "-c",
+            _START,
+            str(PACKAGE.parent),
+        ]
+
+    def environment(self, scratch: str) -> dict[str, str]:
+        """Return the variables that it gets. The instructor's own may hold keys and tokens."""
+        home = "/tmp" if self.wrapper else scratch
+        kept = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH")
+        return {
+            **{name: os.environ[name] for name in kept if name in os.environ},
+            **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
+            **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+            "PYTHONUSERBASE": site.getuserbase(),
+            "MPLBACKEND": "agg",
+        }
+
+
+def find_sandbox(private: Sequence[Path]) -> Sandbox:
+    """Try bubblewrap out. `private` paths stay hidden even if they lie under one such as /usr."""
+    program = shutil.which("bwrap")
+    if not program:
+        return Sandbox(why_not="bubblewrap is not installed (it is for Linux only)")
+    sandbox = Sandbox([program, *_options(private)])
+    probe = [*sandbox.wrapper, sys.executable, "-c", "import numpy"]
+    tried = subprocess.run(probe, capture_output=True, env=sandbox.environment(""), check=False)
+    if tried.returncode:
+        said = tried.stderr.decode(errors="replace").strip().splitlines()[-1:]
+        return Sandbox(why_not=f"bubblewrap does not work here ({''.join(said)})")
+    return sandbox
+
+
+def _options(private: Sequence[Path]) -> list[str]:
+    own = {Path(sys.prefix), Path(sys.base_prefix), Path(site.getusersitepackages()), PACKAGE}
+    shown = {*map(Path, SYSTEM), *own, *(path.resolve() for path in own)}
+    mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in shown}
+    # In a checkout, the assignments' sources lie beside the package.
+    beside = [PACKAGE.parent] if (PACKAGE.parent / "notebooks").is_dir() else []
+    covered = []
+    for path in (path.resolve() for path in [*private, *beside] if path.exists()):
+        if any(path.is_relative_to(visible) for visible in shown):
+            cover = ["--size", "4096", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
+            mounts[path] = [*cover, str(path)]
+            covered += ["--remount-ro", str(path)] * path.is_dir()
+    return [
+        *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+        *("--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"),
+        *(word for path in sorted(mounts) for word in mounts[path]),  # a folder before its contents
+        *covered,
+        *("--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir", "/tmp"),
+    ]

@@ -1,0 +1,110 @@
+"""Marking one notebook's code, from nothing but what its process sends back."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rnnlib.classroom.assignment import Assignment
+from rnnlib.classroom.questions import Question, run_weights
+from rnnlib.classroom.running.process import Limits, StudentProcess
+from rnnlib.exercises.attempts import Attempt, Case, Replay, attempt
+from rnnlib.exercises.diagnose import diagnose
+from rnnlib.exercises.exercise import Answer
+
+ONLY_HIDDEN = (
+    "It passes the visible check, but not all the hidden cases, which have other sizes and "
+    "numbers. Does it rely on something that is true only of the visible ones?"
+)
+_CHECKER = threading.Lock()  # the checker swaps the process's stdout and warning filters
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One answer's points. `fault` is a short label for the summary, and empty if it is right."""
+
+    points: float
+    fault: str = ""
+    sentences: Sequence[str] = ()
+
+
+def score_code(
+    assignment: Assignment, cells: Sequence[str], limits: Limits
+) -> tuple[dict[str, Mark], bool]:
+    """Return each question's mark, and whether an answer used PyTorch.
+
+    The words come from the visible cases, and the points from the hidden ones. All the words are
+    fixed before any hidden case is sent, so no error message can carry one into the feedback.
+    """
+    shown, earned = dict[str, Mark](), dict[str, Mark]()
+    with StudentProcess([*assignment.setup, *cells], limits) as process:
+        for q in assignment.questions:
+            shown[q.name] = _best_mark(q, assignment.visible[q.name], process, shown)
+        for q in assignment.questions:
+            hopeless = shown[q.name].fault == "out of time" and not shown[q.name].points
+            cases = assignment.hidden[q.name]
+            earned[q.name] = shown[q.name] if hopeless else _best_mark(q, cases, process, earned)
+    marks = {q.name: _joined(q, shown[q.name], earned[q.name]) for q in assignment.questions}
+    return marks, process.used_torch
+
+
+def score_here(question: Question, cases: Sequence[Case], answer: Answer) -> Mark:
+    """Mark an answer that is trusted to run in this process."""
+    attempts = [attempt(question.exercise, answer, call) for call in _calls(question, cases)]
+    return _judge(question, cases, attempts)
+
+
+def _joined(question: Question, shown: Mark, earned: Mark) -> Mark:
+    if not earned.fault:
+        return Mark(earned.points)
+    if shown.fault:
+        return replace(earned, sentences=shown.sentences)
+    known = [m.says for m in question.exercise.mistakes if m.name == earned.fault]
+    return replace(earned, sentences=[ONLY_HIDDEN, *known])
+
+
+def _best_mark(
+    question: Question, cases: Sequence[Case], process: StudentProcess, earlier: Mapping[str, Mark]
+) -> Mark:
+    """Mark it with right versions of any wrong answers that it calls, and then with their own."""
+    stand_ins = {used.__name__: used for used in question.uses if earlier[used.__name__].fault}
+    mark = _mark(question, cases, process, stand_ins)
+    would_hang = any(m.fault == "out of time" for m in [mark, *map(earlier.__getitem__, stand_ins)])
+    if not (stand_ins and mark.fault) or would_hang:
+        return mark
+    # Two answers may agree with each other on a form that the question did not ask for.
+    return max(mark, _mark(question, cases, process, {}), key=lambda each: each.points)
+
+
+def _mark(
+    question: Question,
+    cases: Sequence[Case],
+    process: StudentProcess,
+    stand_ins: Mapping[str, Answer],
+) -> Mark:
+    attempts, stopped = process.ask(question.name, _calls(question, cases), stand_ins)
+    with _CHECKER:
+        try:
+            mark = _judge(question, cases, attempts)
+        except Exception:  # no result, however strange, may spoil the batch
+            return Mark(0, "unreadable result", ["What it returned could not be compared."])
+    return replace(mark, fault=stopped or mark.fault)
+
+
+def _calls(question: Question, cases: Sequence[Case]) -> list[dict[str, Any]]:
+    """Weights set by hand are asked for once, and the cases are run on them here."""
+    return [{}] if question.through else [case.arguments for case in cases]
+
+
+def _judge(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Mark:
+    replay = Replay(cases, attempts)
+    if question.through:
+        replay = run_weights(question.exercise, question.through, attempts[0], cases)
+    result = diagnose(question.exercise, replay, cases)
+    if result.status == "waiting":
+        return Mark(0, "blank", ["It is still blank, or calls a function that is."])
+    if result.passed:
+        return Mark(question.points)
+    raised = any(tried.error for tried in replay.attempts)
+    fault = result.mistake or ("raises an error" if raised else "wrong in some other way")
+    return Mark(question.credit(replay, result.mistake), fault, result.sentences)
