@@ -3,10 +3,11 @@
 import re
 import runpy
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
-from rnnlib.course import handout
+from rnnlib.course import handout, slides
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,3 +26,14 @@ def test_examples_run_and_links_resolve(page, tmp_path):
 def test_the_readme_links_every_lesson():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert all(f"(notebooks/{lesson.name})" in readme for lesson in handout.lessons())
+
+
+@pytest.mark.slow
+def test_every_diagram_is_in_the_guide_as_svg():
+    guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
+    drawn = slides.slides()
+    assert set(drawn) == {path.name for path in slides.FOLDER.iterdir()}
+    for name, content in drawn.items():
+        kept = (slides.FOLDER / name).read_bytes()
+        titles = [ElementTree.fromstring(svg).findtext("{*}title") for svg in (content, kept)]
+        assert f"(slides/{name})" in guide and titles[0] and titles[0] == titles[1]

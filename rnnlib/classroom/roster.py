@@ -66,6 +66,8 @@ def read_roster(path: Path) -> list[Student]:
             f"{path} has no row of headings. Add one above the students, with some of: Student ID, "
             "Name (or First name and Last name), Email."
         )
+    if any(map(any, rows[MAX_ROWS:])):
+        raise CourseError(f"{path} has over {MAX_ROWS:,} rows. Keep only this class's students.")
     students: dict[str, Student] = {}
     for line, row in enumerate(rows[top + 1 :], start=top + 2):
         if any(row[len(rows[top]) :]):
@@ -108,7 +110,7 @@ def _sheets_of(path: Path) -> list[list[list[str]]]:
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheets = (s.iter_rows(max_row=MAX_ROWS, max_col=60, values_only=True) for s in book)
+            sheets = (s.iter_rows(max_row=MAX_ROWS + 1, max_col=60, values_only=True) for s in book)
             return [[[text(value) for value in row] for row in sheet] for sheet in sheets]
     except Exception:  # openpyxl passes on the errors of zipfile, XML and its own checks
         raise CourseError(f"{path} is not a whole .xlsx file. Save it again, or as CSV.") from None
@@ -136,6 +138,6 @@ def _student_in(row: list[str], columns: dict[str, list[int]]) -> Student | None
     ids = [re.sub(r"""^="(.*)"$|^'(\d+)$""", r"\1\2", each) for each in values("id")]
     name = "".join(values("name")[:1]) or " ".join(values("first")[:1] + values("last")[:1])
     email = "".join(values("email")[:1])
-    if not (ids or name or email) or name.lower() in _CANVAS_EXTRAS:
+    if not re.search(r"\w", "".join([*ids, name, email])) or name.lower() in _CANVAS_EXTRAS:
         return None
     return Student([*ids, email or name][0], name, email, tuple(ids[1:]))

@@ -32,7 +32,7 @@ def find_browser():
 
 
 @contextlib.contextmanager
-def serve(home):
+def serve(home, module=("rnnlib", "start")):
     """Yield the address of a server on `home / "course"`, its token, and that folder."""
     for name, settings in SETTINGS.items():
         path = home / "settings/@jupyterlab" / f"{name}.jupyterlab-settings"
@@ -45,7 +45,7 @@ def serve(home):
     folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"]
     environment = os.environ | {name: str(home / name) for name in folders}
     environment |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings"), "JUPYTER_TOKEN": token}
-    command = [sys.executable, "-m", "rnnlib", "start", str(home / "course"), "--port", str(port)]
+    command = [sys.executable, "-m", *module, str(home / "course"), "--port", str(port)]
     command += ["--ip=127.0.0.1", "--no-browser", "--allow-root", "--expose-app-in-browser"]
     command += ["--LabApp.extension_manager=readonly"]
     with (home / "server.log").open("wb") as log:

@@ -11,7 +11,7 @@ import pytest
 from students import changed, notebook_of, save, solved_by_student, with_mistake
 
 from rnnlib.classroom import records
-from rnnlib.classroom.folder import SETTINGS
+from rnnlib.classroom.folder import CHECKOUT, SETTINGS
 from rnnlib.cli import main
 
 pytestmark = pytest.mark.slow
@@ -213,3 +213,12 @@ def test_the_round_trip_through_nbgraders_own_commands(folder, tmp_path):
     nbgrader(folder.root, "release_feedback", NAME)
     nbgrader(home, "fetch_feedback", NAME)
     assert "should have weight 1" in next(home.rglob("*.html")).read_text(encoding="utf-8")
+
+
+def test_the_manuals_example_can_be_released_and_graded(folder, tmp_path):
+    manual = (CHECKOUT / "docs/assignments.md").read_text(encoding="utf-8")
+    folder.source_file("a5_decay").write_text(manual.split("```")[1].removeprefix("py"), "utf-8")
+    run("release", 5)
+    run("grade", 5, save(tmp_path / "s1.ipynb", solved_by_student(folder, "a5_decay")))
+    run("export", 5)
+    assert "s1,,,graded,6,10,6,,1," in Path("reports/a5_decay.csv").read_text(encoding="utf-8")
