@@ -158,6 +158,9 @@ Question(
         ),
     ],
     mistakes=[
+        Mistake(
+            "state wiped", "DRAWN.restart, => 0.0,", "At a start you wipe the state. Scale it."
+        ),
         Mistake("starts ignored", "scale * h => h", "`starts` makes no difference to your states."),
         Mistake(
             "state not carried",
@@ -444,7 +447,7 @@ Question(
 
 # %% [markdown]
 r"""
-The next cell runs your cell on noise, with five random orthogonal matrices for `U`, each at three gains. One more curve is for `U = 0`.
+The next cell runs your cell on noise, with five random orthogonal matrices for `U`, each at three gains. One more curve is for `U = 0`. The last few steps back are the first of the run, where the state is still small and the slopes are steep.
 """
 
 # %%
@@ -477,7 +480,7 @@ if check.ready("leaky_step", "furthest_reach"):
 r"""
 ## 7. A bound
 
-Write $J_t$ in terms of $U$ and the slopes of $\varphi$. Show that if $U$ is orthogonal, no gradient can grow on its way back, whatever the inputs. You may use that $\lVert A + B \rVert \le \lVert A \rVert + \lVert B \rVert$ and $\lVert AB \rVert \le \lVert A \rVert \lVert B \rVert$. Does the same argument show that a gradient cannot vanish?
+Write $J_t$ in terms of $U$ and the slopes of $\varphi$. Show that if $U$ is orthogonal, no gradient can grow on its way back, whatever the inputs. Write $\lVert A \rVert$ for the largest singular value. That is 1 for an orthogonal matrix, and the size of the largest entry for a diagonal one. You may use that $\lVert A + B \rVert \le \lVert A \rVert + \lVert B \rVert$ and $\lVert AB \rVert \le \lVert A \rVert \lVert B \rVert$. Does the same argument show that a gradient cannot vanish?
 
 *Rubric: the Jacobian, 3 points. The bound, with its reason about the slope, 4. Vanishing, 3.*
 """
@@ -491,14 +494,14 @@ $J_t = DRAWN.keep \, I + DRAWN.leak \, D_t U$, where $D_t$ is diagonal and holds
 r"""
 ## 8. Is leaking enough?
 
-With `U = 0`, work out after how many steps the gradient has halved, and compare that with the plot. A friend proposes to keep 0.999 of the old state and take 0.001 of the new, so as to remember for hundreds of steps. What does that cost, on a task where one input among hundreds must be remembered? What would a cell need instead?
+With `U = 0`, work out after how many steps the gradient has fallen to a thousandth, and compare that with the plot. A friend proposes to keep 0.999 of the old state and take 0.001 of the new, so as to remember for hundreds of steps. What does that cost, on a task where one input among hundreds must be remembered? What would a cell need instead?
 
-*Rubric: the half-life, 3 points. The cost, 4. What is needed, 3.*
+*Rubric: the number of steps, 3 points. The cost, 4. What is needed, 3.*
 """
 
 # %% [markdown] written="leaking" points=10
 r"""
-With $U = 0$ the gradient is multiplied by DRAWN.keep at each step, so it halves after $\log 0.5 / \log DRAWN.keep$ steps. That is the straight line. With 0.999 the half-life is about 693 steps, but the input that matters is written with weight 0.001, and so is every other one. The state becomes a long average, in which one input is hard to find. Keeping and writing are tied to one constant. The cell needs to choose them at each step, from its input, which is what a gate does.
+With $U = 0$ the gradient is multiplied by DRAWN.keep at each step, so it reaches a thousandth after $\log 0.001 / \log DRAWN.keep$ steps. That is the straight line. With 0.999 the half-life is about 693 steps, but the input that matters is written with weight 0.001, and so is every other one. The state becomes a long average, in which one input is hard to find. Keeping and writing are tied to one constant. The cell needs to choose them at each step, from its input, which is what a gate does.
 """
 
 # %% [markdown]

@@ -1,6 +1,6 @@
 # %% tags=["variant"]
 def variant(pick):
-    letters = list("bdeghjkmnpqrstuvwyz")  # none that could be taken for a gate, or for x
+    letters = list("bdejkmnpqrstuvwyz")  # none that could be taken for a gate, or for x
     roles = {}
     for role in ("one", "two", "three", "four", "five"):
         roles[role] = pick(*letters)
@@ -18,7 +18,7 @@ Nothing is trained here. You will program a single unit to work a lamp as it rea
 
 *Two to three hours, after lesson 10. 100 points.*
 
-Write each answer in place of `raise NotImplementedError()`, and keep its first line. The `check` below it tries a few texts, and tells you what it can. Your mark comes from other texts, some of them hundreds of letters long. You may add cells and helper functions. The letters and numbers were drawn for your class, so they differ from any that you find elsewhere.
+Write each answer in place of `raise NotImplementedError()`, and keep its first line. The `check` below it tries a few texts, and tells you what it can. Your mark comes from other texts, like those: some are about 400 letters long, and no memory need last longer. You may add cells and helper functions. The letters and numbers were drawn for your class, so they differ from any that you find elsewhere.
 
 First put your name and student ID between the quotation marks.
 """
@@ -31,7 +31,7 @@ The cell is the whole LSTM of lesson 10, with one unit, and its input is one-hot
 
 $$\F_t = \sigma\big(W_f[\text{letter}] + U_f \, h_{t-1} + b_f\big)$$
 
-and then $c_t = \F_t \, c_{t-1} + \I_t \, \G_t$ and $h_t = \O_t \tanh c_t$. Both states start at 0. The lamp is lit whenever $h_t$ is above a `threshold`.
+The candidate $\G_t$ uses tanh in place of $\sigma$, and its weights are named `W_c`, `U_c` and `b_c`. Then $c_t = \F_t \, c_{t-1} + \I_t \, \G_t$ and $h_t = \O_t \tanh c_t$. Both states start at 0. The lamp is lit whenever $h_t$ is above a `threshold`.
 
 `lamp` writes out the text, with a capital wherever the lamp is lit once that letter has been read. Read it, but do not change it: your weights are marked with the original.
 """
@@ -50,10 +50,12 @@ def one_unit(weights):
     if unknown := set(weights) - {*cell.params, "threshold"}:
         raise ValueError(f"No weight is named {unknown.pop()}. The candidate's end in _c.")
     for name, array in cell.params.items():
-        if name.startswith("W"):
-            array[0] = [dict(weights.get(name, {})).get(letter, 0) for letter in ascii_lowercase]
-        else:
-            array[:] = weights.get(name, 0)
+        given = weights.get(name, {} if name[0] == "W" else 0)
+        if isinstance(given, dict) != (name[0] == "W"):
+            raise ValueError(f"Mend {name}: each W is a dict by letter, and each U and b a number.")
+        if name[0] == "W" and not set(given) <= set(ascii_lowercase):
+            raise ValueError(f"The keys of {name} should be single small letters.")
+        array[:] = [given.get(char, 0) for char in ascii_lowercase] if name[0] == "W" else given
     return cell
 
 
@@ -275,6 +277,11 @@ Question(
     ],
     mistakes=[
         Mistake(
+            "not restarted",
+            '== "DRAWN.four" => == "DRAWN.four" and left <= 1',
+            "While the lamp is lit, the letter that lights it makes no difference.",
+        ),
+        Mistake(
             "never fades",
             "left - 1 => left",
             "The lamp never goes out. Something has to change as the other letters pass.",
@@ -422,7 +429,7 @@ On the $k$-th letter $c = f^{k-1}$, so we need $f^{n-1} > 0.5 \ge f^n$, which is
 
 # %% [markdown]
 r"""
-## 7. Why the button needs $U$
+## 7. A limit
 
 Set all four $U$ to 0, and let the unit read `DRAWN.five` again and again. Show that its lamp can then change at most once after the first letter, whatever the other weights are.
 
@@ -438,7 +445,7 @@ With no $U$ and the same letter at each step, $i$, $f$, $g$ and $o$ are constant
 r"""
 ## 8. No gate is ever quite open
 
-A sigmoid never reaches 1. Take your own switch, light it once, and let it read only `a` from then on. Estimate from your weights after how many letters it goes out, or show that it never does. Then describe a switch that stays lit for ever although its forget gate is only 0.9.
+In exact arithmetic, a sigmoid never reaches 1. Take your own switch, light it once, and let it read only `a` from then on. Estimate from your weights after how many letters it goes out, or show that it never does. Then describe a switch that stays lit for ever although its forget gate is only 0.9.
 
 *Rubric: the estimate, 5 points. A switch that refreshes itself, and why it can also stay unlit, 5.*
 """

@@ -192,7 +192,7 @@ Question(
 r"""
 ## 3. The direct path
 
-In the plain LSTM, the slope of $c_t$ with respect to $c_{t-1}$, with $h_{t-1}$ held fixed, is just $\F_t$. Here the old cell state also moves two gates. Work out that slope, for each unit. `s` is the dict that the step returned.
+In the plain LSTM, the slope of $c_t$ with respect to $c_{t-1}$, with $h_{t-1}$ held fixed, is just $\F_t$. Here the old cell state also moves $\F_t$ and $\I_t$. Work out that slope, for each unit. `s` is the dict that the step returned.
 """
 
 
@@ -280,7 +280,7 @@ Question(
 r"""
 ## 5. Back through the output
 
-Go back through the last two equations. You are given `dh`, and `dc_later`, which is what the next step hands back to $c_t$. Return `da_o`, the gradient with respect to the sum inside the output gate's sigmoid, and `dc`, the whole gradient with respect to $c_t$. List every use of $c_t$ before you begin.
+Go back through the last two equations. You are given `dh`, and `dc_later`, which is what the next step hands back to $c_t$. Return `da_o`, the gradient with respect to the sum inside the output gate's sigmoid, and `dc`, the whole gradient with respect to $c_t$. Before you begin, look in the equations for every use of $c_t$, which is not $c_{t-1}$.
 """
 
 
@@ -328,8 +328,7 @@ Question(
 r"""
 ## 6. Back through the whole step
 
-Now do the rest. Call your `variant_output_backward`. The step has eleven weights, and the old cell state has three uses. # if not DRAWN.peeps_new
-Now do the rest. Call your `variant_output_backward`. The step has eleven weights, and the old cell state has two uses. # if DRAWN.peeps_new
+Now do the rest. Call your `variant_output_backward`. The step has eleven weights. The old cell state is multiplied by $\F_t$, and also enters every sum in which it has a peephole.
 """
 
 
@@ -375,6 +374,12 @@ Question(
             "peephole missed in dc_prev",
             ' + da_free * p["v_DRAWN.free"] => ',
             "`dc_prev` lacks what comes back through the coupled gates' peephole.",
+        ),
+        Mistake(
+            "output peephole in dc_prev",
+            'dc_prev + da_o * p["v_o"] => dc_prev',  # if not DRAWN.peeps_new
+            'dc_prev = dc * => dc_prev = da_o * p["v_o"] + dc *',  # if DRAWN.peeps_new
+            "`dc_prev` gets a share from the output gate only if that gate looked at the old state.",
         ),
         Mistake(
             "v_o from the other state",
@@ -472,7 +477,7 @@ if check.ready("variant_forward", "variant_backward"):
 r"""
 ## 8. What coupling costs
 
-A plain LSTM unit can *keep* ($\F = 1$, $\I = 0$), *add* (1 and 1), *replace* (0 and 1) and *erase* (0 and 0). Give the two extreme settings of your cell's gates, and say what each does. Could one unit of your cell count brackets without limit, and also hold the count through other characters? Say how, or why not.
+A plain LSTM unit can *keep* ($\F = 1$, $\I = 0$), *add* (1 and 1), *replace* (0 and 1) and *erase* (0 and 0). Give the two extreme settings of your cell's gates, and say what each does. With a sigmoid that can reach exactly 0 and 1, could one unit of your cell count brackets without limit, and also hold the count through other characters? Say how, or why not.
 
 *Rubric: the two settings, 4 points. Counting, with a reason from the equations, 6.*
 """

@@ -2,7 +2,10 @@
 def variant(pick):
     said, rule = pick(
         ("white space, which includes a line break", "char.isspace()"),
-        ("anything but a letter", "not char.isalpha()"),
+        (
+            "digits, signs and white space, which is all but the small and capital letters",
+            "not char.isalpha()",
+        ),
         (
             "a full stop or white space, which includes a line break",
             'char.isspace() or char == "."',
@@ -33,7 +36,7 @@ You will finish a small language model in NumPy, train it on Python's manual, an
 
 *About three hours, after lesson 13. 100 points. Training takes under a minute.*
 
-Write each answer in NumPy, in place of `raise NotImplementedError()`, and keep its first line. The `check` below it tries a few cases, and tells you what it can. Your mark comes from other cases of the same kinds. You may add cells and helper functions, but an answer must use only its arguments, and not the trained model. The numbers were drawn for your class, so they differ from any that you find elsewhere.
+Write each answer in NumPy, in place of `raise NotImplementedError()`, and keep its first line. The `check` below it tries a few cases, and tells you what it can. Your mark comes from other cases of the same kinds. You may add cells and helper functions, but an answer must not use the trained model. The numbers were drawn for your class, so they differ from any that you find elsewhere.
 
 First put your name and student ID between the quotation marks.
 """
@@ -59,7 +62,7 @@ r"""
 
 *Label smoothing* changes the target. Where the one-hot target puts everything on the true character, the smoothed target $q$ takes DRAWN.smoothing away from it, and shares that equally among the **other** characters. With $y$ the softmax of the logits, the loss at one position is $-\sum_k q_k \log y_k$, in nats.
 
-Return the mean over all positions, and its gradient. Logits may be as large as 1000.
+Return the mean over all positions, and its gradient. Logits may be as large as 1000, where some $y_k$ round to 0. So find $\log y$ without finding $y$: it is the logits, less the log of the sum of their exponentials, and it is unchanged if you first subtract the largest logit.
 """
 
 
@@ -92,6 +95,11 @@ Question(
             "is_true * (1 - DRAWN.smoothing) + DRAWN.smoothing / size",
             "The true character gets some of the shared part back. That is the commoner "
             "definition, but not this one.",
+        ),
+        Mistake(
+            "one share too many",
+            "(size - 1) => size",
+            "Your target does not add up to 1. Count the characters that share the smoothing.",
         ),
         Mistake(
             "gradient not averaged",
@@ -165,7 +173,7 @@ Question(
 
 # %% [markdown]
 r"""
-This cell trains the model with your two functions. Read it: every line is one that you have met. We keep an untrained twin, as a control.
+This cell trains the model with your two functions. The library's `LSTM` does the forward and backward passes of lessons 10 and 11, and `grads.inputs` is its `dxs`. We keep an untrained twin, as a control.
 """
 
 # %%
@@ -333,6 +341,11 @@ Question(
             "[:half].mean => .mean",
             "Your means are taken over both halves, so the test has leaked into the fit.",
         ),
+        Mistake(
+            "test half leaks into the states' means",
+            "cs[:half].mean => cs.mean",
+            "You centre `cs` on both halves. Use the fitting half's means alone.",
+        ),
         Mistake("no penalty", "DRAWN.penalty * np.eye => 0 * np.eye", "The penalty is left out."),
     ],
 )
@@ -341,7 +354,7 @@ Question(
 r"""
 ## 6. A knock-out
 
-A probe shows that something can be read, and not that the network reads it. To find what a unit is worth, take it away. For each unit in turn, replace its column of `hs` by that column's **DRAWN.stand_in** over time, make the logits as in question 2, and measure the plain cross-entropy with `softmax_loss`.
+A probe shows that something can be read, and not that the network reads it. To find what a unit is worth, take it away. For each unit in turn, replace its column of `hs` by that column's **DRAWN.stand_in** over time, make the logits `DRAWN.scale * hs @ E.T`, and measure the plain mean cross-entropy with `softmax_loss(logits, targets)`.
 
 `hs` is `(time, hidden)`, `E` is `(tokens, hidden)`, and `targets` is `(time,)`. Return how much each knock-out raises the loss.
 """
@@ -388,6 +401,7 @@ Question(
             "np.DRAWN.stand_in( => np.DRAWN.other(",
             "You put in the DRAWN.other, where the question asks for the DRAWN.stand_in.",
         ),
+        Mistake("scale left out", "DRAWN.scale * => ", "Your logits lack their factor."),
         Mistake("loss, not its rise", " - whole => ", "You return the loss itself, not its rise."),
     ],
 )
@@ -440,14 +454,14 @@ The untrained LSTM already scores well above 0, so only the gap between it and t
 r"""
 ## 8. Is it used?
 
-Compare the knock-out of the best unit with the others in the plot. Give two reasons why a small rise would not show that the network ignores the place in a word. One should concern what our knock-out leaves untouched. Propose a better test, with its control.
+For each seed, compare the knock-out of the best unit with the others in the plot. Whether its rise is large or small, it cannot settle whether the network uses the place in a word. Give two reasons. One should concern what our knock-out leaves untouched. Propose a better test, with its control.
 
 *Rubric: the comparison, 2 points. Two reasons, 4. A test and a control, 4.*
 """
 
 # %% [markdown] written="use" points=10
 r"""
-The comparison should place the unit's rise within the plotted range. First, the count is spread over many units, so others may make up for one. Second, we change only what the read-out sees: the true $h$ and $c$ still feed the next step, so any use through the recurrence goes unmeasured. A better test edits the cell state along the probe's $w$ in the middle of a word, runs on, and watches the chance of a space. Its control is an edit of the same size in random directions.
+The comparison should place the unit's rise within the plotted range. First, the count is spread over many units, so others may make up for one, and a unit that is missed may be missed for another of its jobs. Second, we change only what the read-out sees: the true $h$ and $c$ still feed the next step, so any use through the recurrence goes unmeasured. A better test edits the cell state along the probe's $w$ in the middle of a word, runs on, and watches the chance of a space. Its control is an edit of the same size in random directions.
 """
 
 # %% [markdown]

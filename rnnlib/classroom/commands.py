@@ -58,7 +58,8 @@ def grade(args: Namespace) -> None:
             for _ in tqdm(graded, "Grading", len(keys), unit=" students"):
                 pass
         except KeyboardInterrupt:
-            print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
+            advice = "" if args.again else " Run the same command again to go on from here."
+            print(f"Stopped. What was graded is saved.{advice}", file=sys.stderr)
             raise
     print(f"Graded now: {len(keys)}.")
     _report(folder, assignment)
@@ -88,8 +89,10 @@ def export(args: Namespace) -> None:
 
 def _set_roster(folder: ClassFolder, students: Sequence[Student] | None) -> None:
     if students:
-        People(folder).set_roster(students)
+        (people := People(folder)).set_roster(students)
         print(f"Students on the roster: {len(students)}.")
+        if people.others:
+            print(f"Others, who keep their own ids, files and marks: {len(people.others)}.")
 
 
 def _students_to_grade(folder: ClassFolder, name: str, args: Namespace) -> list[str]:

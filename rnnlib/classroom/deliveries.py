@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from rnnlib.course.handout import CourseError
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 100 * 10**6, 2 * 10**9, 20_000
 MAX_INNER_FILES = 100  # in one student's own zip
 _CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+_MAY_BE_NOTEBOOK = r"(?i)\.ipynb|\.(json|txt)$"
 _UTF8_NAMES = 0x800
 
 
@@ -25,7 +27,7 @@ class Delivered:
 
 
 def read_delivery(source: Path) -> list[Delivered]:
-    """Return every file, also those in students' own zips."""
+    """Return every file, the oldest first, also those in students' own zips."""
     if not source.exists():
         raise CourseError(f"There is no {source.absolute()}. Name a folder, zip or notebook.")
     found: Iterator[Delivered]
@@ -53,7 +55,8 @@ def read_file(path: Path) -> Delivered:
 def _files_under(folder: Path) -> list[Path]:
     paths = [p for p in folder.rglob("*") if not _is_clutter(p.relative_to(folder).parts)]
     _expect_within_limits(folder, len(paths), 0)
-    return sorted(path for path in paths if path.is_symlink() or path.is_file())
+    files = (path for path in paths if path.is_symlink() or path.is_file())
+    return sorted(files, key=lambda path: (path.lstat().st_mtime, path))
 
 
 def _from_disk(path: Path, parts: tuple[str, ...]) -> Delivered:
@@ -83,7 +86,7 @@ def _unpacked(file: Delivered) -> list[Delivered]:
     if not file.parts[-1].lower().endswith(".zip") or file.problem:
         return [file]
     with contextlib.suppress(Exception), zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        members = [m for m in archive.infolist() if ".ipynb" in m.filename.lower()]
+        members = [m for m in archive.infolist() if re.search(_MAY_BE_NOTEBOOK, m.filename)]
         if len(members) > MAX_INNER_FILES or sum(m.file_size for m in members) > MAX_FILE_BYTES:
             return [_too_large(file.parts)]
         return list(_members(archive, file.parts, members)) or [file]
@@ -93,7 +96,7 @@ def _unpacked(file: Delivered) -> list[Delivered]:
 def _members(
     archive: zipfile.ZipFile, outer: tuple[str, ...], only: list[zipfile.ZipInfo] | None = None
 ) -> Iterator[Delivered]:
-    for member in archive.infolist() if only is None else only:
+    for member in sorted(archive.infolist() if only is None else only, key=lambda m: m.date_time):
         name = member.filename
         if not member.flag_bits & _UTF8_NAMES:
             with contextlib.suppress(UnicodeError):  # macOS writes UTF-8 without saying so

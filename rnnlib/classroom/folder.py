@@ -1,8 +1,10 @@
 """A class folder: an ordinary nbgrader course, with a secret and the assignments' sources in it."""
 
 import json
+import os
 import re
 import secrets
+import sysconfig
 from pathlib import Path
 from typing import Any, Self
 
@@ -69,6 +71,10 @@ class ClassFolder:
 
     def gradebook(self) -> Gradebook:
         """Open nbgrader's gradebook. Use it in a `with`."""
+        # To make one, nbgrader runs `alembic`, and our environment may not have been activated.
+        scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
+        if scripts not in path.split(os.pathsep):
+            os.environ["PATH"] = scripts + os.pathsep + path
         return Gradebook(self.course.db_url, self.course.course_id or "default_course")
 
     def source_file(self, assignment: str) -> Path:

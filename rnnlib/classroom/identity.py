@@ -12,7 +12,7 @@ from rnnlib.classroom.submission import Unreadable, declared, read_cells
 from rnnlib.text.reading import tidy
 
 UNKNOWN = "unknown-"
-_CANVAS = re.compile(r"(?P<name>[^_\s]+)_(?i:late_)?(?P<number>\d+)_\d+_.+")
+_CANVAS = re.compile(r"(?P<name>[^_\s]+)_(?i:late_)?(?P<number>\d+)_\d{3,}_.+")
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_.*")
 _COPY_MARKS = re.compile(r"\(\d+\)|-copy\d*|\b(copy of|copy|final|untitled\d*)\b", re.IGNORECASE)
 
@@ -29,6 +29,11 @@ class _Clues:
     own_name: str
     leftover: str  # the file's name without the assignment's
 
+    @property
+    def listed_as(self) -> str:
+        """The platform's number, as its own class lists give it."""
+        return f"participant {self.number}" if self.platform == "moodle" else self.number
+
 
 def identify(
     files: Sequence[Delivered], assignment: str, roster: Sequence[Student]
@@ -39,16 +44,22 @@ def identify(
         labels = [student.id, student.key, student.email, student.email.partition("@")[0]]
         for form in {*map(_plain, [*labels, *student.aliases]), *_forms(student.name)} - {""}:
             index[form].add(student)
-    shared = _wrapping_folders(files)
+    shared = _wrapping_folders(files) if len(files) > 1 else 0
     clues = [_clues(file, assignment, shared) for file in files]
     numbers = defaultdict(set)  # Moodle's differ between assignments, but do tell namesakes apart
     for clue in clues:
         numbers[clue.name].add(clue.number)
-    students = []
+    lists_numbers = any(_fitting(clue.listed_as, index) for clue in clues)
+    taken, students = {student.key.lower() for student in roster}, []
     for file, clue in zip(files, clues, strict=True):
         has_namesake = len(numbers[clue.name]) > 1
-        found = _match(clue, file.parts[:shared], index, has_namesake)
-        students.append(found or _newcomer(clue, file, has_namesake))
+        found = _match(clue, index, name_is_enough=not (has_namesake or lists_numbers))
+        newcomer = Student(_label(clue, has_namesake), clue.own_name or clue.name)
+        if not newcomer.id or newcomer.key.lower() in taken:
+            place = "/".join(file.parts).encode(errors="replace")
+            digest = hashlib.sha256(place + file.content).hexdigest()
+            newcomer = Student(UNKNOWN + digest[:6], newcomer.name)
+        students.append(found or newcomer)
     return students
 
 
@@ -82,38 +93,35 @@ def _clues(file: Delivered, assignment: str, shared: int) -> _Clues:
     return _Clues(platform, number, name, folders, own_id, own_name, leftover)
 
 
-def _match(
-    clue: _Clues, wrappers: Sequence[str], index: dict[str, set[Student]], has_namesake: bool
-) -> Student | None:
-    """Go down the clues. Each narrows the field, and none can overrule a more trusted one."""
-
-    def fitting(text: str) -> set[Student]:
-        return set().union(*(index.get(form, set()) for form in _forms(text)))
-
-    inside = [clue.own_id, clue.own_name]
+def _match(clue: _Clues, index: dict[str, set[Student]], name_is_enough: bool) -> Student | None:
+    """The platform and the instructor's folders are trusted. What a student typed must agree."""
     if clue.platform:
-        number = f"participant {clue.number}" if clue.platform == "moodle" else clue.number
-        if len(numbered := fitting(number)) == 1:
-            return numbered.pop()
-        texts = [clue.own_id] if has_namesake else [clue.name, *inside]
+        trusted = [clue.listed_as, clue.name * name_is_enough]
+        typed = [clue.own_id, clue.own_name * name_is_enough]
     else:
-        texts = [*clue.folders, *inside, clue.leftover, *clue.leftover.split(), *wrappers]
-    field: set[Student] = set()
-    for text in texts:
-        fits = fitting(text)
-        field = field & fits or field or fits
-    return field.pop() if len(field) == 1 else None
+        words = [word for word in clue.leftover.split() if len(word) > 3]
+        trusted, typed = list(clue.folders), [clue.own_id, clue.own_name, clue.leftover, *words]
+    fields = []
+    for text in [*trusted, *typed]:
+        if fits := _fitting(text, index):
+            fields.append(fits)
+        if len(fits) == 1 and text in trusted:
+            return next(iter(fits))
+    agreed = set.intersection(*fields) if fields else set()
+    return agreed.pop() if len(agreed) == 1 else None
 
 
-def _newcomer(clue: _Clues, file: Delivered, has_namesake: bool) -> Student:
+def _fitting(text: str, index: dict[str, set[Student]]) -> set[Student]:
+    return set().union(*(index.get(form, set()) for form in _forms(text)))
+
+
+def _label(clue: _Clues, has_namesake: bool) -> str:
+    """Name someone who is on no roster. A folder alone may be a section's, and not a student's."""
     if clue.platform == "canvas":
-        return Student(clue.number, clue.own_name or clue.name)
+        return clue.number
     if clue.platform == "moodle":
-        return Student(f"{clue.name} {clue.number}" if has_namesake else clue.name, clue.name)
-    place = "/".join(file.parts).encode(errors="replace")
-    nameless = UNKNOWN + hashlib.sha256(place + file.content).hexdigest()[:6]
-    label = next(filter(None, [*clue.folders, clue.own_id, clue.own_name, clue.leftover]), nameless)
-    return Student(label, clue.own_name)
+        return f"{clue.name} {clue.number}" if has_namesake else clue.name
+    return clue.own_id or clue.own_name or " ".join([*clue.folders, clue.leftover]).strip()
 
 
 def _plain(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,24 +26,27 @@ def take_in(folder: ClassFolder, assignment: str, source: Path, owner: Student |
     if folder.root.is_relative_to(source.resolve()):
         raise CourseError(f"{source} holds the class itself. Name only the students' files.")
     files, people = read_delivery(source), People(folder)
-    files = [file for file in files if not file.parts[-1].endswith(".checks")] or files
+    files = [file for file in files if not _is_ours(file.parts[-1])] or files
     owners = identify(files, assignment, list(people.roster.values()))
     by_student = defaultdict(list)
     for file, student in zip(files, owners, strict=True):
-        by_student[people.note(owner or student)].append(file)
+        label = f"{_digest(file).hex()} {file.parts[-1]}"
+        if owner:
+            people.assigned[label] = people.note(owner)
+        is_placed = student.key in people.roster and not owner
+        key = None if is_placed else people.assigned.get(label)
+        by_student[key or people.note(student)].append(file)
     people.save()
     for key, own in by_student.items():
-        notebooks = [file for file in own if _is_notebook(file)]
-        failures = [file for file in own if file not in notebooks and ".ipynb" in file.parts[-1]]
-        _store(folder.path("submitted", assignment, key), assignment, notebooks + failures or own)
+        own.sort(key=lambda file: not _is_notebook(file))
+        _store(folder.path("submitted", assignment, key), assignment, own)
     return list(by_student)
 
 
 def files_of(place: Path) -> list[Delivered]:
     """Return a student's files, the latest last, each under the name that it came by."""
     receipts = _receipts(place)
-    ours = (RECEIPTS, *_NBGRADER_FILES)
-    paths = [p for p in sorted(place.iterdir()) if p.name not in ours and p.suffix != ".checks"]
+    paths = [p for p in sorted(place.iterdir()) if not _is_ours(p.name)]
     files = []
     for path in sorted(paths, key=lambda path: receipts.get(path.name, {}).get("number", 0)):
         if not path.name.startswith(".") and (path.is_file() or path.is_symlink()):
@@ -50,6 +54,10 @@ def files_of(place: Path) -> list[Delivered]:
             name = receipt.get("from", path.name)
             files.append(Delivered((name,), file.content, receipt.get("problem") or file.problem))
     return files
+
+
+def _is_ours(name: str) -> bool:
+    return name in (RECEIPTS, *_NBGRADER_FILES) or name.endswith(".checks")
 
 
 def _is_notebook(file: Delivered) -> bool:
@@ -72,11 +80,12 @@ def _receipts(place: Path) -> dict[str, dict[str, Any]]:
 def _store(place: Path, assignment: str, files: Sequence[Delivered]) -> None:
     receipts = _receipts(place)
     present = {_digest(file) for file in files_of(place)} if place.exists() else set()
-    later = (f"{assignment}.{number}.ipynb" for number in itertools.count(2))
-    names = itertools.chain([f"{assignment}.ipynb"], later)
     for file in files:
         if _digest(file) not in present:
             present.add(_digest(file))
+            given = re.search(r"\.[A-Za-z0-9]{1,5}$", file.parts[-1])
+            suffix = given[0] if given and not _is_notebook(file) else ".ipynb"
+            names = (f"{assignment}{f'.{k}' * (k > 1)}{suffix}" for k in itertools.count(1))
             name = next(name for name in names if not is_taken(place / name))
             number = len(receipts) + 1
             receipts[name] = {"from": file.parts[-1], "problem": file.problem, "number": number}

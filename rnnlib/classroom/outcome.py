@@ -9,8 +9,8 @@ from nbformat import NotebookNode
 from rnnlib.classroom.assignment import Assignment
 from rnnlib.classroom.deliveries import Delivered
 from rnnlib.classroom.running.process import Limits
-from rnnlib.classroom.scoring import Mark, score_code
-from rnnlib.classroom.submission import Cell, Unreadable, read_cells, written_answers
+from rnnlib.classroom.scoring import STOPS, Mark, score_code
+from rnnlib.classroom.submission import Cell, Unreadable, declared, read_cells, written_answers
 
 GRADED, MISSING, UNREADABLE = "graded", "missing", "unreadable"
 WRONG_ASSIGNMENT, WAITING = "wrong assignment", "not graded yet"
@@ -68,6 +68,9 @@ def grade_files(
     if len(usable) > 1:
         among = "them" if len(usable) <= MOST_FILES else f"the last {MOST_FILES}"
         best.notes.append(f"{len(usable)} notebooks: {best.file} is the best of {among}.")
+    for variable in ("NAME", "STUDENT_ID"):
+        if len({declared(cells, variable).casefold() for _, cells in usable} - {""}) > 1:
+            best.notes.append(f"Their {variable} differs: are they all by one student?")
     best.notes += remarks
     return best
 
@@ -83,6 +86,7 @@ def _grade(
     marks, used_torch = score_code(assignment, code, limits)
     notes = ["Canvas marks it late."] * bool(re.match(r"(?i)[^_]+_late_\d+_", name))
     notes += ["An answer uses PyTorch."] * used_torch
+    notes += [f"{name}: {mark.fault}." for name, mark in marks.items() if mark.fault in STOPS]
     for question in assignment.questions:
         versions = {cell.source for cell in cells if cell.defines(question.name)}
         if len(versions - {cell.source for cell in released}) > 1 and marks[question.name].fault:

@@ -13,6 +13,8 @@ class People:
     def __init__(self, folder: ClassFolder) -> None:
         self._folder, self._file = folder, folder.root / "students.json"
         stored = read_json(self._file) if self._file.exists() else {"roster": [], "others": []}
+        # Files whose owner the instructor had to name, so that they need say so only once.
+        self.assigned: dict[str, str] = stored.get("assigned", {})
         self.roster, self.others = (
             _by_key([Student(**s | {"aliases": tuple(s["aliases"])}) for s in stored[group]])
             for group in ("roster", "others")
@@ -45,7 +47,8 @@ class People:
     def save(self) -> None:
         """Write both lists to the class folder."""
         groups = {"roster": self.roster, "others": self.others}
-        write_json(self._file, {k: list(map(asdict, v.values())) for k, v in groups.items()})
+        lists = {name: list(map(asdict, group.values())) for name, group in groups.items()}
+        write_json(self._file, {**lists, "assigned": self.assigned})
 
 
 def _by_key(students: Sequence[Student]) -> dict[str, Student]:

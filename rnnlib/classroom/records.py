@@ -102,7 +102,13 @@ def rows(folder: ClassFolder, assignment: Assignment) -> list[Row]:
     with folder.gradebook() as gradebook:
         expected = people.roster or [s.id for s in gradebook.students if UNKNOWN not in s.id]
         keys = sorted({*expected, *handed_in}, key=str.casefold)
-        return [_row(folder, gradebook, assignment, people, key, key in handed_in) for key in keys]
+        found = [_row(folder, gradebook, assignment, people, key, key in handed_in) for key in keys]
+    for stray in (row for row in found if row.key not in people.roster and row.total):
+        for row in found:
+            if row.key in people.roster and row.outcome == stray.outcome:
+                by_hand = "Any marks that you gave there have not moved."
+                row.notes.append(f"The same notebook is also under {stray.key}. {by_hand}")
+    return found
 
 
 def _row(

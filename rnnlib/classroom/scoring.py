@@ -1,5 +1,6 @@
 """Marking one notebook's code, from nothing but what its process sends back."""
 
+import itertools
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ ONLY_HIDDEN = (
     "It passes the visible check, but not all the hidden cases, which have other sizes and "
     "numbers. Does it rely on something that is true only of the visible ones?"
 )
+STOPS = ("out of time", "out of memory", "crashed")
 _CHECKER = threading.Lock()  # the checker swaps the process's stdout and warning filters
 
 
@@ -66,29 +68,27 @@ def _joined(question: Question, shown: Mark, earned: Mark) -> Mark:
 def _best_mark(
     question: Question, cases: Sequence[Case], process: StudentProcess, earlier: Mapping[str, Mark]
 ) -> Mark:
-    """Mark it with right versions of any wrong answers that it calls, and then with their own."""
+    """Mark it in each way that the student may have meant it, until one is right."""
     stand_ins = {used.__name__: used for used in question.uses if earlier[used.__name__].fault}
-    mark = _mark(question, cases, process, stand_ins)
-    would_hang = any(m.fault == "out of time" for m in [mark, *map(earlier.__getitem__, stand_ins)])
-    if not (stand_ins and mark.fault) or would_hang:
-        return mark
-    # Two answers may agree with each other on a form that the question did not ask for.
-    return max(mark, _mark(question, cases, process, {}), key=lambda each: each.points)
+    helpers: list[Mapping[str, Answer]] = [stand_ins]
+    if stand_ins and all(earlier[name].fault not in STOPS for name in stand_ins):
+        helpers.append({})  # two answers may agree on a form that the question did not ask for
+    marks = []
+    for given, whole in itertools.product(helpers, (False, True)):
+        attempts, stopped = process.ask(question.name, _calls(question, cases), given, whole)
+        mark = _judge_anything(question, cases, attempts)
+        marks.append(replace(mark, fault=stopped or mark.fault))
+        if stopped or not mark.fault:
+            break
+    return max(marks, key=lambda mark: mark.points)
 
 
-def _mark(
-    question: Question,
-    cases: Sequence[Case],
-    process: StudentProcess,
-    stand_ins: Mapping[str, Answer],
-) -> Mark:
-    attempts, stopped = process.ask(question.name, _calls(question, cases), stand_ins)
+def _judge_anything(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Mark:
     with _CHECKER:
         try:
-            mark = _judge(question, cases, attempts)
+            return _judge(question, cases, attempts)
         except Exception:  # no result, however strange, may spoil the batch
             return Mark(0, "unreadable result", ["What it returned could not be compared."])
-    return replace(mark, fault=stopped or mark.fault)
 
 
 def _calls(question: Question, cases: Sequence[Case]) -> list[dict[str, Any]]:

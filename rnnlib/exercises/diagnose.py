@@ -206,7 +206,8 @@ def _side_effects(trials: list[Trial]) -> list[str]:
 
 def _edge_facts(trials: list[Trial]) -> list[str]:
     ordinary = [trial.passed for trial in trials if not trial.case.edge]
-    edges = {EDGES[t.case.edge]: t.passed for t in trials if t.case.edge}
+    failed = {t.case.edge for t in trials if not t.passed}
+    edges = {EDGES[t.case.edge]: t.case.edge not in failed for t in trials if t.case.edge}
     if all(ordinary):
         failing = " and ".join(edge for edge, passed in edges.items() if not passed)
         return [f"It is right on ordinary cases, and fails {failing}."]

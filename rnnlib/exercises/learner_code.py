@@ -74,7 +74,8 @@ def notebook_variables(answer: Answer) -> list[str]:
         name: None
         for function in _functions(answer)
         for name in _global_names(function.__code__)
-        if _is_data(function.__globals__.get(name))
+        if _is_data(value := function.__globals__.get(name))
+        and not (isinstance(value, float) and name.isupper())  # a constant, and meant as one
     }
     return list(found)
 

@@ -1,5 +1,6 @@
 """Where a wrong result goes wrong: which output, which gate, from which step."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -45,6 +46,13 @@ def contrast(part: Part, tolerance: float, backward: bool) -> tuple[list[str], S
         return [part.misfit], None
     if isinstance(part.expected, bool):
         return [], None  # its name, which has been listed, says it all
+    if isinstance(part.expected, str) and isinstance(part.yours, str):
+        end = len(os.path.commonprefix([part.yours, part.expected])) + 1  # noqa: RUF071
+        got, wanted = (repr(text[max(end - 30, 0) : end]) for text in (part.yours, part.expected))
+        return [
+            f"For {name}, the first difference is at character {end}. Up to there, yours ends "
+            f"`{got}` where `{wanted}` is expected."
+        ], None
     if not is_array(part.expected):
         got, wanted = _shortened(part.yours), _shortened(part.expected)
         both = f"For {name}, yours gives `{got}` where `{wanted}` is expected."

@@ -33,13 +33,13 @@ def grades():
 def inbox(folder, tmp_path):
     solved = solved_by_student(folder, NAME)
     slip = with_mistake(folder.released(NAME), "leaky_step", "no bias")
-    save(tmp_path / "inbox/one_1_11_a1_rnn.ipynb", solved)
-    save(tmp_path / "inbox/two_LATE_2_12_work.txt", changed(solved, slip))
+    save(tmp_path / "inbox/one_1_101_a1_rnn.ipynb", solved)
+    save(tmp_path / "inbox/two_LATE_2_102_work.txt", changed(solved, slip))
     save(
-        tmp_path / "inbox/three_3_13_a1.ipynb",
+        tmp_path / "inbox/three_3_103_a1.ipynb",
         changed(solved, slip | {"bound": "<script>a</script>"}),
     )
-    (tmp_path / "inbox/four_4_14_a1_rnn.ipynb").write_bytes(b'{"cells": [')
+    (tmp_path / "inbox/four_4_104_a1_rnn.ipynb").write_bytes(b'{"cells": [')
     (tmp_path / "roster.csv").write_text(ROSTER, encoding="utf-8")
     return tmp_path / "inbox"
 
@@ -88,7 +88,7 @@ def test_marks_by_hand_survive_a_regrade(folder, inbox, tmp_path):
     run("grade", 1, again, "--student", "2")
     row = grades()["2"]
     assert row["total"] == "87" and "bound has changed since it was marked" in row["notes"]
-    assert first.read_bytes() == (inbox / "two_LATE_2_12_work.txt").read_bytes()
+    assert first.read_bytes() == (inbox / "two_LATE_2_102_work.txt").read_bytes()
     assert Path("reports", f"{NAME}.old-1.csv").exists()
 
 
@@ -222,3 +222,26 @@ def test_the_manuals_example_can_be_released_and_graded(folder, tmp_path):
     run("grade", 5, save(tmp_path / "s1.ipynb", solved_by_student(folder, "a5_decay")))
     run("export", 5)
     assert "s1,,,graded,6,10,6,,1," in Path("reports/a5_decay.csv").read_text(encoding="utf-8")
+
+
+def test_a_stray_file_stays_with_the_owner_that_it_is_given(folder, tmp_path):
+    (tmp_path / "roster.csv").write_text(ROSTER, encoding="utf-8")
+    stray = save(tmp_path / "mail/a1_rnn.ipynb", solved_by_student(folder, NAME))
+    run("grade", 1, stray.parent, "--roster", tmp_path / "roster.csv")
+    run("grade", 1, stray, "--student", "Five")
+    assert "also under unknown-" in grades()["5"]["notes"]
+    shutil.rmtree(next(folder.root.glob("submitted/unknown-*")))
+    (tmp_path / "mail/Five.pdf").write_bytes(b"%PDF-1.4")
+    run("grade", 1, stray.parent)
+    assert [row["total"] for row in grades().values()] == ["", "", "", "", "80"]
+    assert grades()["5"]["notes"] == "Five.pdf is not a notebook."
+
+
+def test_a_class_can_be_made_from_an_environment_that_is_not_activated(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    run("init", tmp_path / "new")
+    run("release", 1, "--class", tmp_path / "new")
+    assert zipfile.ZipFile(tmp_path / "new/handouts/a1_rnn.zip").namelist() == [
+        f"{NAME}/{NAME}.checks",
+        f"{NAME}/{NAME}.ipynb",
+    ]

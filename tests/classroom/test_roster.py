@@ -100,6 +100,9 @@ NAMESAKES = [Student("21", "Same Name"), Student("22", "Same Name")]
         (file("A1_rnn_007.ipynb"), "007", "007"),
         (file("t@example.org/a1_rnn/a1_rnn.ipynb"), "12", "t@example.org"),
         (file("Same Name_1_assignsubmission_file_/a.ipynb", own_id="22"), "22", "Same Name"),
+        (file("late/a1_rnn.ipynb", own_id="12"), "12", "12"),
+        (file("zoe_2026_12_01.ipynb", own_id="007"), "007", "007"),
+        (file("attempt 12.ipynb"), "attempt 12", "attempt 12"),
         (file("a1_rnn.ipynb", name="Same Name"), "Same Name", "Same Name"),
     ],
 )
@@ -114,3 +117,10 @@ def test_strangers_are_never_merged():
     paths += [f"Zoë One_{k}_assignsubmission_file_/a1_rnn.ipynb" for k in (1, 2)]
     for roster in ([], TWO):
         assert len({s.key for s in identify(list(map(file, paths)), "a1_rnn", roster)}) == 5
+
+
+def test_clues_that_disagree_give_the_file_to_neither():
+    mistyped = file("a1_rnn.ipynb", own_id="12", name="Zoë One")
+    assert identify([mistyped], "a1_rnn", TWO)[0].id.startswith("unknown-")
+    canvas = [file("twojr_12_900_a.ipynb"), file("onezoe_55_901_a.ipynb")]
+    assert [student.id for student in identify(canvas, "a1_rnn", TWO)] == ["12", "55"]

@@ -1,6 +1,7 @@
 """Nothing in a notebook spoils the grading, loses honest points or earns dishonest ones."""
 
 import json
+import re
 import socket
 import sys
 
@@ -211,3 +212,19 @@ def test_a_private_folder_is_hidden_even_inside_a_visible_one(grade, solved, ass
     notebook = changed(solved, with_body(assignment, "leaky_step", line))
     for box, expected in [(sandbox, "(3, False)"), (find_sandbox([inside]), "(0, False)")]:
         assert expected in grade(notebook, sandbox=box).marks["leaky_step"].sentences[0]
+
+
+def test_a_name_may_be_used_again_later(grade, solved, assignment):
+    answers = {}
+    for question in assignment.questions[0:3:2]:
+        code = question.exercise.solution
+        value = re.search(r"0\.\d+", code)[0]
+        answers[f"answer-{question.name}"] = f"rate = {value}\n" + code.replace(value, "rate")
+    answers["answer-leaky_step"] = answers["answer-leaky_step"].replace(
+        "    a = ", "    %time a = "
+    )
+    later = "for rate in range(9):\n    while True: print(rate)"
+    marks = grade(changed(solved, answers, later), seconds=5).marks
+    assert [marks[name].points for name in ("leaky_step", "leaky_forward", "fading_loss")] == [
+        10
+    ] * 3

@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-_WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*")
+_WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*|%time +")
+_ONLY_LOOK = ("print", "display", "check")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,21 @@ def parse_cells(cells: Sequence[str]) -> tuple[list[Statement], dict[str, str]]:
         linecache.cache[file] = (len(code), None, code.splitlines(True), file)
     written = {name for s in statements if not s.is_blank for name in s.binds} | broken.keys()
     return [s for s in statements if not (s.is_blank and s.binds <= written)], broken
+
+
+def up_to_its_check(name: str, statements: Sequence[Statement]) -> list[Statement]:
+    """Return the notebook as Run All leaves it at an answer's check, since names get reused.
+
+    Later statements are kept only if they leave alone all that the earlier ones made.
+    """
+    defined = max((k for k, s in enumerate(statements) if name in s.binds), default=None)
+    if defined is None:
+        return list(statements)
+    checks = (s for s in statements[defined:] if {"check", name} <= s.reads)
+    last_cell = next(checks, statements[defined]).file
+    end = 1 + max(k for k, s in enumerate(statements) if s.file == last_cell)
+    made = {bound for s in statements[:end] for bound in s.binds}
+    return [*statements[:end], *(s for s in statements[end:] if not (s.binds | s.handles) & made)]
 
 
 def needed_for(
@@ -109,7 +125,8 @@ def _handled_in(statement: ast.stmt) -> Iterator[str]:
         if isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
             places = [node]
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            places = [node.value.func, *node.value.args]
+            call = node.value
+            places = [] if ast.unparse(call.func) in _ONLY_LOOK else [call.func, *call.args]
         for place in places:
             while isinstance(place, ast.Subscript | ast.Attribute):
                 place = place.value

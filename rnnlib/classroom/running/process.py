@@ -54,14 +54,23 @@ class StudentProcess:
         self._scratch.cleanup()
 
     def ask(
-        self, name: str, cases: Sequence[dict[str, Any]], stand_ins: Mapping[str, Answer]
+        self,
+        name: str,
+        cases: Sequence[dict[str, Any]],
+        stand_ins: Mapping[str, Answer],
+        whole: bool,
     ) -> tuple[list[Attempt], str]:
-        """Return what the function `name` does on each case, and what stopped it, if anything."""
+        """Return what the function `name` does on each case, and what stopped it, if anything.
+
+        With `whole`, cells that come after the function's check may change what it uses.
+        """
         if self._process is None:
             self._start()
         attempts: list[Attempt] = []
         self._deadline = time.monotonic() + self._limits.seconds
-        self._send(name=name, cases=wire.encode(list(cases)), stand_ins=list(stand_ins))
+        self._send(
+            name=name, cases=wire.encode(list(cases)), stand_ins=list(stand_ins), whole=whole
+        )
         try:
             while len(attempts) < len(cases):
                 attempts += self._hear(stand_ins)

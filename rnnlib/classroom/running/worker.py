@@ -10,11 +10,12 @@ import os
 import sys
 from ast import Module
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from rnnlib.classroom import wire
 from rnnlib.classroom.checks import signature_only
-from rnnlib.classroom.running.needed import Statement, needed_for, parse_cells
+from rnnlib.classroom.running.needed import Statement, needed_for, parse_cells, up_to_its_check
 from rnnlib.exercises.attempts import attempt
 from rnnlib.exercises.exercise import Answer, Exercise, Unusable
 from rnnlib.exercises.learner_code import explain_error
@@ -47,12 +48,15 @@ def serve() -> None:
     start = channel.receive()
     _limit_self(**start["limits"])
     vars(builtins).update(input=_nothing, display=_nothing, breakpoint=_nothing)
+    shell = SimpleNamespace(run_line_magic=_nothing, system=_nothing)
+    vars(builtins).update(get_ipython=lambda: shell)
     channel.send(ready=True)
     statements, broken = parse_cells(start["cells"])
     while request := channel.receive():
         name = request["name"]
         namespace = {other: _stand_in(other, channel) for other in request["stand_ins"]}
-        errors = _run(needed_for(name, statements, namespace), namespace)
+        notebook = statements if request["whole"] else up_to_its_check(name, statements)
+        errors = _run(needed_for(name, notebook, namespace), namespace)
         answer = namespace.get(name)
         for arguments in map(wire.decode, request["cases"]):
             if callable(answer):
