@@ -86,7 +86,7 @@ lamp(example, "abracadabra")
 
 # %% [markdown]
 r"""
-When an answer of yours misbehaves, put it in place of `example` below, type the text that it fails on, and watch its gates.
+When an answer of yours misbehaves, copy the line below into a new cell, with your weights in place of `example`. Type the text that it fails on, and watch its gates.
 """
 
 # %%
