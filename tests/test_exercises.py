@@ -4,12 +4,13 @@ import pytest
 import right_answers_00_12_13
 import right_answers_01_to_05
 import right_answers_06_to_11
+import right_answers_14_to_17
 
 from rnnlib import check
 from rnnlib.exercises.catalogue import all_exercises
 
 RIGHT_ANSWERS = vars(right_answers_01_to_05) | vars(right_answers_06_to_11)
-RIGHT_ANSWERS |= vars(right_answers_00_12_13)
+RIGHT_ANSWERS |= vars(right_answers_00_12_13) | vars(right_answers_14_to_17)
 each_exercise = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda e: e.name)
 
 

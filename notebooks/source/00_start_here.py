@@ -173,7 +173,7 @@ If the hints were enough for all three, you are ready. If the second was new to 
 
 ## The map
 
-Each lesson ends on a failure, which the next one mends. Take them in order. Most need under an hour, and 04, 10, 11 and 12 take two sittings.
+Each lesson ends on a failure, which the next one mends. Take them in order. Most need under an hour, and 04, 10, 11, 12 and 14 take two sittings.
 
 | Lessons | What happens |
 |---|---|
@@ -182,6 +182,7 @@ Each lesson ends on a failure, which the next one mends. Take them in order. Mos
 | [06](06_cell_state.ipynb), [07](07_input_gate.ipynb), [08](08_forget_gate.ipynb), [09](09_output_gate.ipynb) | You mend it with a memory cell and three gates, each on a task that fails without it. |
 | [10](10_the_whole_lstm.ipynb), [11](11_lstm_backward.ipynb) | You put the LSTM together, match PyTorch's, and write its backward pass. |
 | [12](12_language_model.ipynb), [13](13_inside_the_lstm.ipynb) | You train a network that writes, and come back to unit 135 to find out how it works. |
+| [14](14_gru_and_counting.ipynb), [15](15_padding_and_both_directions.ipynb), [16](16_seq2seq_and_attention.ipynb), [17](17_loop_to_scan.ipynb) | If you wish, you go on to the GRU, reading both ways, attention, and the fast recurrences of today. |
 
 Where a lesson says **Predict**, commit to an answer before you read on. The lessons come with their outputs showing, so to keep the surprises, first choose *Edit > Clear Outputs of All Cells*.
 

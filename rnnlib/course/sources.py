@@ -13,7 +13,7 @@ from rnnlib.viz.palette import LOOKS
 
 SOURCES = Path(__file__).resolve().parents[2] / "notebooks" / "source"
 # The only reasons for which a cell's output may differ from the committed one.
-VARYING_TAGS = {"trained", "corpus"}
+VARYING_TAGS = {"trained", "corpus", "timed"}
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 _FOLD = re.compile(r"^:::(\w[^\n]*)\n(.*?)\n:::$", re.DOTALL | re.MULTILINE)

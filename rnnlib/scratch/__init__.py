@@ -1,6 +1,7 @@
 """Recurrent networks in NumPy alone, forward and backward by hand."""
 
 from rnnlib.scratch.activations import sigmoid, softmax
+from rnnlib.scratch.fused import FusedLSTM
 from rnnlib.scratch.gradcheck import gradient_errors, numerical_gradient
 from rnnlib.scratch.initializers import orthogonal_initializer, xavier_initializer
 from rnnlib.scratch.losses import softmax_loss, softmax_loss_backward
@@ -13,6 +14,7 @@ __all__ = [
     "RNN",
     "SGD",
     "Adam",
+    "FusedLSTM",
     "LSTMCell",
     "clip_gradients",
     "gradient_errors",

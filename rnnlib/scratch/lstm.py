@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnlib.arrays import Array, Params, Seed, expect_counts, shaped, shaped_or_zeros
+from rnnlib.scratch.fused import FusedLSTM
 from rnnlib.scratch.lstm_steps import Signals, init_lstm, lstm_backward, lstm_forward, lstm_step
 from rnnlib.scratch.network import Gradients, HasWeights, Network
 from rnnlib.scratch.torch_layout import from_torch_layout, to_torch_layout
@@ -52,7 +53,12 @@ class _Run(NamedTuple):
 
 
 class LSTM(Network):
-    """An `LSTMCell` run over `(batch, time, input)` in the manner of Keras."""
+    """An `LSTMCell` run over `(batch, time, input)` in the manner of Keras.
+
+    With `fused=True` it gives the same results sooner, by way of `FusedLSTM`.
+    """
+
+    _fused: FusedLSTM | None = None
 
     def __init__(
         self,
@@ -61,12 +67,14 @@ class LSTM(Network):
         output_size: int | None = None,
         *,
         forget_bias: float = 1.0,
+        fused: bool = False,
         seed: Seed = None,
     ) -> None:
         rng = np.random.default_rng(seed)
         self.input_size = input_size
         self.cell = LSTMCell(input_size, hidden_size, forget_bias, seed=rng)
         super().__init__(hidden_size, output_size, rng)
+        self._fused = FusedLSTM(np.float64) if fused else None
         self._last_run: _Run | None = None
 
     @property
@@ -93,11 +101,14 @@ class LSTM(Network):
         given_h0, given_c0 = initial_state or (None, None)
         h0 = shaped_or_zeros("h0", given_h0, (xs.shape[1], self.hidden_size))
         c0 = shaped_or_zeros("c0", given_c0, h0.shape)
-        steps = lstm_forward(xs, h0, c0, self.cell.params)
-        hs = np.stack([s["h"] for s in steps])
+        if self._fused:
+            steps, (hs, c) = [], self._fused.forward(xs, h0, c0, self.cell.params)
+        else:
+            steps = lstm_forward(xs, h0, c0, self.cell.params)
+            hs, c = np.stack([s["h"] for s in steps]), steps[-1]["c"]
         self._last_run = _Run(xs, h0, c0, steps, hs, return_sequences)
         outputs = self._read_out(hs.swapaxes(0, 1) if return_sequences else hs[-1])
-        return (outputs, hs[-1].copy(), steps[-1]["c"].copy()) if return_state else outputs
+        return (outputs, hs[-1].copy(), c.copy()) if return_state else outputs
 
     def backward(
         self, doutputs: ArrayLike, dh: ArrayLike | None = None, dc: ArrayLike | None = None
@@ -115,7 +126,10 @@ class LSTM(Network):
         dhs, read_out_grads = self._read_out_backward(dys, hs)
         dhs[-1] += shaped_or_zeros("dh", dh, h0.shape)
         dc_last = shaped_or_zeros("dc", dc, c0.shape)
-        dxs, dh0, dc0, grads = lstm_backward(dhs, dc_last, xs, h0, c0, steps, self.cell.params)
+        if self._fused:
+            dxs, dh0, dc0, grads = self._fused.backward(dhs, dc_last)
+        else:
+            dxs, dh0, dc0, grads = lstm_backward(dhs, dc_last, xs, h0, c0, steps, self.cell.params)
         return Gradients(grads | read_out_grads, dxs.swapaxes(0, 1), dh0, dc0)
 
     def to_torch_state(self) -> Params:

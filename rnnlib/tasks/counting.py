@@ -21,7 +21,9 @@ def adding_batch(steps: int, batch_size: int, seed: Seed = None) -> tuple[Array,
 
     Values lie between 0 and 1. One mark falls in each half of the sequence.
     """
-    expect_counts(batch_size=batch_size, **{"steps - 1": steps - 1})
+    expect_counts(steps=steps, batch_size=batch_size)
+    if steps < 2:
+        raise ValueError("steps should be at least 2, to make room for two marks.")
     rng = np.random.default_rng(seed)
     values, marks = rng.random((steps, batch_size)), np.zeros((steps, batch_size))
     for low, high in ((0, steps // 2), (steps // 2, steps)):

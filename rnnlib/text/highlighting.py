@@ -6,6 +6,7 @@ import random
 import re
 import tokenize
 from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rnnlib.text.corpora import load_corpus
@@ -33,7 +34,7 @@ def label_line(text: str) -> Line | None:
     if "\n" in text or _F_STRING.search(text) or any(t.type == tokenize.ERRORTOKEN for t in tokens):
         return None
     kinds, depth, assigns = [0] * len(text), 0, False
-    for token, following in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
+    for token, following in pairwise(tokens):
         kind = _BY_TYPE.get(token.type, "plain")
         if token.type == tokenize.NAME and keyword.iskeyword(token.string):
             kind = "keyword"
@@ -60,7 +61,7 @@ def python_lines(training: int, held_out: int) -> tuple[list[Line], list[Line]]:
                 yield line
 
     first, second = (
-        [line for _, line in zip(range(count), lines_of(source), strict=False)]
+        list(islice(lines_of(source), count))
         for count, source in zip((training, held_out), corpus, strict=True)
     )
     return first, second

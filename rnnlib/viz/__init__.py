@@ -8,7 +8,8 @@ from rnnlib.viz.comparing import side_by_side
 from rnnlib.viz.diagrams import draw_cell, draw_unrolled
 from rnnlib.viz.explorer import explore
 from rnnlib.viz.explorer_picture import plot_text
-from rnnlib.viz.plots import plot_lines, plot_matrix, plot_seeds, plot_table
+from rnnlib.viz.highlighting import highlighter
+from rnnlib.viz.plots import plot_attention, plot_lines, plot_matrix, plot_seeds, plot_table
 from rnnlib.viz.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ __all__ = [
     "draw_unrolled",
     "explore",
     "gain_bench",
+    "highlighter",
+    "plot_attention",
     "plot_lines",
     "plot_matrix",
     "plot_run",

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
+from rnnlib.arrays import expect_shape
 from rnnlib.tasks.memory import PASS_MARK
 from rnnlib.viz.palette import GREY, INK, POSITIVE, SERIES
 from rnnlib.viz.picture import SIGNED, Picture, new_figure
@@ -71,6 +72,22 @@ def plot_matrix(
         axes.set_xticks(range(len(columns)), [visible(label) for label in columns])
         axes.set_yticks(range(len(rows)), [visible(label) for label in rows])
         axes.set(xlabel=x, ylabel=y)
+    return Picture(figure, caption)
+
+
+def plot_attention(weights: Any, *, source: str, written: str, caption: str) -> Picture:
+    """Draw `(written, source)` weights: where the decoder looked, for each character it wrote."""
+    expect_shape("weights", np.asarray(weights), (len(written), len(source)))
+    shade = LinearSegmentedColormap.from_list("attention", ["white", SERIES[0]])
+    with new_figure(min(8.4, 2.2 + 0.17 * len(source)), 0.9 + 0.17 * len(written)) as figure:
+        axes = figure.subplots()
+        image = axes.imshow(np.asarray(weights), cmap=shade, vmin=0, vmax=1, aspect="auto")
+        axes.set_xticks(range(len(source)), list(source), family="monospace")
+        axes.set_yticks(range(len(written)), list(written), family="monospace")
+        axes.tick_params(length=0)
+        axes.grid(alpha=0.12)
+        axes.set(xlabel="character read by the encoder", ylabel="character written by the decoder")
+        figure.colorbar(image, label="weight", shrink=0.5)
     return Picture(figure, caption)
 
 

@@ -82,3 +82,16 @@ def test_a_lesson_reads_well_unrun_and_its_gate_can_be_set_by_hand(browser, serv
     assert (lab.shades(explorer) > 0.5).tolist() == [char in "aeiou" for char in "rhyme out"]
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     page.close()
+
+
+def test_the_highlighter_colours_what_is_typed_and_keeps_it_as_text(browser, server):
+    code = "from rnnlib import viz\nviz.highlighter({'mine': lambda line: [0] * len(line)}, 'x')"
+    widget = lab.run_cells(browser, server, [code]).locator(".rnnlib-highlighter")
+    widget.get_by_label("A line of Python").fill("f('<b>🦜</b>')")
+    expect(widget.get_by_label("mine")).to_have_text("f('<b>🦜</b>')")
+    expect(widget.get_by_label("tokenize").locator("span").first).to_have_attribute(
+        "title", "called name"
+    )
+    expect(widget.get_by_label("mine").locator(".wrong")).to_have_count(11)
+    widget.get_by_label("A line of Python").fill("f(")
+    expect(widget.get_by_role("status")).to_contain_text("cannot label")

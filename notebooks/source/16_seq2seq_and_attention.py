@@ -1,0 +1,379 @@
+# %% [markdown]
+r"""
+# 16. Sequence to sequence, and attention
+
+**How much can you squeeze through one state?**
+
+To translate, a network must read one sequence and write another, of a different length and in a different order. You will build such a network from two LSTMs, watch it fail as its input grows, and mend it with three lines. Those lines are the idea from which the Transformer grew.
+
+*About 50 minutes. Running every cell takes about a minute.*
+"""
+
+# %%
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from rnnlib import check, viz
+from rnnlib.exercises import progress, yours_or_reference
+from rnnlib.tasks.dates import DATE_CHARACTERS, START, date_pairs
+from rnnlib.text import Vocabulary
+
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+r"""
+## The task: dates
+
+The input, called the *source*, is a list of one, two or three labelled dates. The *target* is the same list with each date as year, month and day, in digits. We can make as many pairs as we like.
+"""
+
+# %%
+for dates in (1, 2, 3):
+    (source,), (target,) = date_pairs(dates, 1, seed=dates)
+    print(f"{source:36} becomes   {target}")
+
+# %% [markdown]
+r"""
+Each batch will hold lists of one length, so we need none of lesson 15's padding.
+"""
+
+# %%
+vocabulary = Vocabulary.of_characters(DATE_CHARACTERS)
+start = int(vocabulary.encode(START)[0])
+
+
+def ids_of(texts):
+    return torch.tensor(vocabulary.encode("".join(texts)).reshape(len(texts), -1).T)
+
+
+# %% [markdown]
+r"""
+## An encoder and a decoder
+
+One LSTM, the **encoder**, reads the source and writes nothing. Its last $h$ and $c$ become the first state of another, the **decoder**. That is a language model like lesson 12's: it reads the character that it last wrote, and gives logits for the next.
+
+`encode` also returns the encoder's $h$ at every step, as `memory`. This first model makes no use of it.
+"""
+
+
+# %%
+class Translator(nn.Module):
+    def __init__(self, read_out_size=64):
+        super().__init__()
+        self.embedding = nn.Embedding(len(vocabulary), 16)
+        self.encoder, self.decoder = nn.LSTM(16, 64), nn.LSTM(16, 64)
+        self.read_out = nn.Linear(read_out_size, len(vocabulary))
+        for lstm in (self.encoder, self.decoder):
+            lstm.bias_ih_l0.data[64:128] += 1  # the forget gates
+
+    def encode(self, source):
+        memory, state = self.encoder(self.embedding(source))
+        return memory, state
+
+    def decode(self, ids, state, memory):
+        hs, state = self.decoder(self.embedding(ids), state)
+        return self.read_out(hs), state
+
+
+# %% [markdown]
+r"""
+What should the decoder read while it trains? Its own first attempts are nonsense, and one wrong character would spoil the lesson for all that follow. So we feed it the *true* previous character, whatever it wrote. This is **teacher forcing**. It also lets the stock layer run all the steps in one call. At the first step there is no previous character, so it reads a special one, `^`.
+
+```
+reads     ^ X : 8 6 - 0 3 - 0
+writes    X : 8 6 - 0 3 - 0 7
+```
+
+### Exercise: `teacher_inputs`
+"""
+
+
+# %% tags=["exercise"]
+def teacher_inputs(targets, start):
+    """`targets` is a tensor of ids (time, batch), and `start` an id. Return what the decoder reads."""
+    raise NotImplementedError
+
+
+check(teacher_inputs)
+
+# %% [markdown]
+r"""
+:::Hint
+`torch.full((1, batch), start)` is the first row. `torch.cat` joins it to all but the last row of `targets`.
+:::
+
+There is one loss, on the decoder's output. Its gradient flows back through the decoder's first state into the encoder, which is how the encoder learns what to keep. Most batches hold single dates, which are quick, and teach the months.
+"""
+
+# %%
+teacher_inputs = yours_or_reference(teacher_inputs)
+
+
+def train(kind, seed, updates=1400):
+    torch.manual_seed(seed)
+    model, rng = kind(), np.random.default_rng(seed)
+    optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
+    for update in range(updates):
+        optimizer.param_groups[0]["lr"] = 0.015 * min(1, 3 * (1 - update / updates))
+        dates = (1, 2, 1, 1, 1, 3)[update % 6]
+        source, targets = map(ids_of, date_pairs(dates, 32, rng))
+        memory, state = model.encode(source)
+        logits, _ = model.decode(teacher_inputs(targets, start), state, memory)
+        optimizer.zero_grad()
+        F.cross_entropy(logits.flatten(0, 1), targets.flatten()).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return model.requires_grad_(False)
+
+
+plain = [train(Translator, SEED + k) for k in viz.progress_bar(range(3))]
+
+# %% [markdown]
+r"""
+## Writing with no teacher
+
+In use there is no true character to feed in. The decoder must take one step, choose a character, and read its own choice. A translation has one right answer, so we take the likeliest character, and do not sample. This is **greedy decoding**.
+
+### Exercise: `greedy_decode`
+"""
+
+
+# %% tags=["exercise"]
+def greedy_decode(step, first, state, length):
+    """Return the `length` ids that are written, (length, batch).
+
+    `step(ids, state)` takes ids (1, batch), and returns logits (1, batch, characters) and the new
+    state. `first` is the ids that the first step reads.
+    """
+    raise NotImplementedError
+
+
+check(greedy_decode)
+
+# %% [markdown]
+r"""
+:::Hint
+`logits.argmax(dim=-1)` is `(1, batch)`, ready to be the next input. Collect those in a list, and join them with `torch.cat`.
+:::
+
+We know how long each answer should be. A real translator does not, and is trained to write a special character when it has finished.
+"""
+
+# %% tags=["trained"]
+greedy_decode = yours_or_reference(greedy_decode)
+
+
+def translate(model, sources):
+    memory, state = model.encode(ids_of(sources))
+    first, length = torch.full((1, len(sources)), start), 11 * sources[0].count(":") - 1
+    ids = greedy_decode(lambda ids, state: model.decode(ids, state, memory), first, state, length)
+    return [vocabulary.decode(column) for column in ids.T]
+
+
+for dates in (1, 2, 3):
+    sources, targets = date_pairs(dates, 1, seed=dates)
+    (written,) = translate(plain[0], sources)
+    print(f"wanted  {targets[0]}\nwritten {written}\n")
+assert written[11:13] == "Y:" and written != targets[0]
+
+# %% [markdown]
+r"""
+The longest answer has the right form, and some of its digits are invented.
+
+**Predict.** We count the dates that come out wholly right, in new lists of each length. The model was trained on all three lengths. How will the share change?
+"""
+
+
+# %%
+def accuracy(model, dates):
+    sources, targets = date_pairs(dates, 200, seed=SEED + 1000)
+    written, wanted = (" ".join(texts).split() for texts in (translate(model, sources), targets))
+    return np.mean([ours == true for ours, true in zip(written, wanted)])
+
+
+right = {"one state": [[accuracy(model, dates) for dates in (1, 2, 3)] for model in plain]}
+typical = np.median(right["one state"], axis=0)
+assert typical[0] > 0.85 and typical[2] < 0.45 and typical[1] < 0.75
+viz.plot_lines(
+    right,
+    at=[1, 2, 3],
+    x="dates in the source",
+    y="share of dates right",
+    limits=(0, 1.05),
+    caption="Three seeds. A single date is mostly translated correctly, and in a list of three "
+    "most are wrong.",
+)
+
+# %% [markdown]
+r"""
+Everything that the decoder will ever know about the source has to pass through one $h$ and one $c$. They are the same size whether they must hold one date or three. This is the **bottleneck**.
+
+Which kind of failure is it? Three dates are about 45 bits, and 128 numbers could hold those, so this network **did not learn** a good enough code. More units and more training would push the fall to the right. But at any fixed size and precision there is a source that will not fit, and learning gets hard long before that.
+
+## Attention
+
+A person would not learn the list by heart. They would look back at it as they wrote. And the encoder has already made a state for every character of the source, which we threw away.
+
+Call those states $m_1, \ldots, m_S$. At each step the decoder uses its own state $h_t$ as a **query**. It scores each $m_s$ by how well the two match, turns the scores into weights with a softmax, and takes the weighted mean, called the **context**:
+
+$$\text{score}_{t,s} = h_t \cdot m_s \qquad\qquad w_{t,s} = \frac{e^{\text{score}_{t,s}}}{\sum_{s'} e^{\text{score}_{t,s'}}} \qquad\qquad \text{context}_t = \sum_s w_{t,s} \, m_s$$
+
+Here it is with three memories of two numbers each, and a query that points the way of the second.
+"""
+
+# %%
+memories, query = torch.tensor([[1.0, 0], [0, 1], [-1, 0]]), torch.tensor([0.0, 3])
+scores = memories @ query
+weights = scores.softmax(dim=0)
+for name, values in {"scores": scores, "weights": weights, "context": weights @ memories}.items():
+    print(f"{name:8}", *(f"{value:5.2f}" for value in values.round(decimals=2) + 0))
+
+# %% [markdown]
+r"""
+The context is nearly the second memory. It is a look-up, but a soft one, so a gradient can pass through it, and teach both LSTMs what to ask and what to offer.
+
+For a batch, `torch.einsum` saves much transposing. You give each axis a letter. It multiplies entries whose letters match, and sums over any letter that is missing after the arrow. So `torch.einsum("ij,jk->ik", A, B)` is `A @ B`.
+
+### Exercise: `attend`
+"""
+
+
+# %% tags=["exercise"]
+def attend(queries, memory):
+    """`queries` is (time, batch, hidden), and `memory` is (source, batch, hidden).
+
+    Return the context (time, batch, hidden), and the weights (time, batch, source).
+    """
+    raise NotImplementedError
+
+
+check(attend)
+
+# %% [markdown]
+r"""
+:::Hint
+With t, b, s and h for the four axes, the scores are `"tbh,sbh->tbs"`. The softmax goes over s. The context sums over s.
+:::
+
+The read-out now sees the context beside the decoder's own state. Nothing else changes, and attention itself has no weights to learn.
+"""
+
+# %%
+attend = yours_or_reference(attend)
+
+
+class Attentive(Translator):
+    def __init__(self):
+        super().__init__(read_out_size=128)
+
+    def decode(self, ids, state, memory):
+        hs, state = self.decoder(self.embedding(ids), state)
+        context, self.weights = attend(hs, memory)
+        return self.read_out(torch.cat([hs, context], dim=-1)), state
+
+
+attentive = [train(Attentive, SEED + k) for k in viz.progress_bar(range(3))]
+
+# %%
+right["attention"] = [[accuracy(model, dates) for dates in (1, 2, 3)] for model in attentive]
+assert np.median(right["attention"], axis=0).min() > 0.9
+viz.plot_lines(
+    right,
+    at=[1, 2, 3],
+    x="dates in the source",
+    y="share of dates right",
+    limits=(0, 1.05),
+    caption="Three seeds of each, after the same number of updates. With attention, the typical "
+    "seed translates a list of three as well as a single date.",
+)
+
+# %% [markdown]
+r"""
+The fall is gone. The memory now grows with the source. And the gradient from a written digit reaches the digit that it came from in one hop, where before it had to go back through some thirty steps.
+
+## Where does it look?
+
+The weights can be drawn. Each row below is one written character, and shows where in the source the decoder looked while it chose that character.
+
+**Predict.** The dates stay in order, but within each the year moves to the front. What pattern will that make?
+"""
+
+
+# %%
+def attention_of(model, sources):
+    written = translate(model, sources)
+    memory, state = model.encode(ids_of(sources))
+    model.decode(teacher_inputs(ids_of(written), start), state, memory)
+    return written, model.weights
+
+
+best = attentive[np.argmax(np.array(right["attention"])[:, -1])]
+source = "X:07 Mar 86 Y:21 Oct 04 Z:15 Jan 59"
+(written,), weights = attention_of(best, [source])
+viz.plot_attention(
+    weights[:, 0],
+    source=source,
+    written=written,
+    caption="The best seed's attention. The digits of each date look at that date in the source: "
+    "first at its year, then at its month, and then at its day.",
+)
+
+# %% [markdown]
+r"""
+Follow the rows of the digits. Within each date the dark spots run backward, from year to month to day, and then jump on to the next date. Nobody told the network which characters correspond. Let us check that this is more than one lucky example, by finding where the digits look in 200 new lists.
+"""
+
+# %% tags=["trained"]
+_, weights = attention_of(best, date_pairs(3, 200, seed=SEED + 1000)[0])
+looks_at = weights.argmax(dim=-1).float()  # (written, batch)
+digits = {"year": [2, 3], "month": [5, 6], "day": [8, 9]}  # their places within a written date
+places = []
+for field, rows in digits.items():
+    offsets = torch.stack([looks_at[11 * k + row] - 12 * k for k in range(3) for row in rows])
+    own = ((offsets >= 0) & (offsets < 12)).float().mean()
+    places.append(offsets.median())
+    print(
+        f"{field:6} looks at its own date {own:4.0%} of the time, typically at place {places[-1]:.0f}"
+    )
+    assert own > 0.6
+assert places[0] > places[1] > places[2]
+
+# %% [markdown]
+r"""
+Counting from 0, a source date has its day at places 2 and 3, its month at 5 to 7, and its year at 9 and 10. A spot may fall just after the character that you expect, because each memory also holds what the encoder read shortly before. The rows for the dashes and colons can look anywhere, since the decoder needs no help with them. So read such a picture with the care of lesson 13: it shows where the network looked, and not what it used.
+
+Our labels X, Y and Z made this easy, by giving the query something to match. The network has also never seen a fourth date, and attention alone would not teach it one.
+
+## Where it breaks
+
+Look at what `attend` did: every query met every memory in one large product, with no loop. The two LSTMs cannot work like that. Step 30 must wait for step 29, however many processors stand idle. The last lesson asks what that waiting costs, and whether a recurrent network can avoid it.
+
+## Recap
+
+An encoder reads, and a decoder writes. Teacher forcing trains the decoder on the true previous characters, and in use it reads its own. One state between them is a bottleneck. Attention lets the decoder look back at every state of the encoder, by a weighted mean whose weights it chooses.
+
+**1.** Why must accuracy be measured with `greedy_decode`, and not with teacher forcing?
+
+:::Answer
+Under teacher forcing, each mistake is put right before the next step. In use it is not, and the decoder may find itself after a beginning that it never met in training.
+:::
+
+**2.** How does the work grow if source and target both become ten times as long?
+
+:::Answer
+The LSTMs do ten times the work. Attention does a hundred times, since every written character looks at every source character.
+:::
+
+**3.** If you shuffle the memories in time, what happens to the context?
+
+:::Answer
+Nothing. A weighted mean does not depend on order. Here the encoder has already written the order into each memory. A Transformer has no such encoder, so it must be told the positions in some other way.
+:::
+
+**The original papers.** Sutskever, Vinyals and Le, *Sequence to Sequence Learning with Neural Networks* (2014). Bahdanau, Cho and Bengio added attention in *Neural Machine Translation by Jointly Learning to Align and Translate* (2015). Our dot-product form is from Luong, Pham and Manning, *Effective Approaches to Attention-based Neural Machine Translation* (2015).
+"""
+
+# %%
+progress(16)

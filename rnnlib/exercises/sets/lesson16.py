@@ -1,0 +1,136 @@
+"""Lesson 16: an encoder, a decoder, and attention."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from rnnlib.exercises.draws import Draw
+from rnnlib.exercises.exercise import Exercise, Mistake
+
+TOKENS = 7
+
+
+def teacher_inputs(targets: Tensor, start: int) -> Tensor:
+    """Return what the decoder reads: `start`, and then each true character one step late."""
+    first = torch.full((1, targets.shape[1]), start)
+    return torch.cat([first, targets[:-1]])
+
+
+def greedy_decode(
+    step: Callable[[Tensor, Any], tuple[Tensor, Any]], first: Tensor, state: Any, length: int
+) -> Tensor:
+    """Write `length` characters, each the likeliest, and each the input of the next step."""
+    ids, written = first, []
+    for _ in range(length):
+        logits, state = step(ids, state)
+        ids = logits.argmax(dim=-1)
+        written.append(ids)
+    return torch.cat(written)
+
+
+def attend(queries: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each query's weighted mean of the memory, and the weights."""
+    scores = torch.einsum("tbh,sbh->tbs", queries, memory)
+    weights = scores.softmax(dim=-1)
+    return torch.einsum("tbs,sbh->tbh", weights, memory), weights
+
+
+def _toy_step(ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """A decoder whose next character depends on both the last one and the state."""
+    if not isinstance(ids, Tensor) or ids.shape != state.shape:
+        raise ValueError("`step` takes ids of shape (1, batch), as `first` is.")
+    best = (3 * ids + state) % TOKENS
+    return -(torch.arange(TOKENS) - best[..., None]).abs().float(), state + ids + 1
+
+
+def _a_decoder(draw: Draw) -> tuple[Any, ...]:
+    first, state = (torch.tensor(draw.ids(TOKENS, 1, draw.batch)) for _ in range(2))
+    return _toy_step, first, state, draw.time
+
+
+def _queries_and_memory(draw: Draw) -> tuple[Tensor, ...]:
+    shapes = [(steps, draw.batch, draw.hidden) for steps in (draw.time, draw.inputs)]
+    return tuple(torch.tensor(draw.normal(*shape), requires_grad=True) for shape in shapes)
+
+
+EXERCISES = [
+    Exercise(
+        teacher_inputs,
+        lambda d: (torch.tensor(d.ids(TOKENS, d.time, d.batch)), TOKENS + d.inputs),
+        outputs="inputs[t]",
+        mistakes=[
+            Mistake(
+                "not shifted",
+                "torch.cat([first, targets[:-1]]) => targets",
+                "At each step the decoder would read the very character that it has to write.",
+            ),
+            Mistake(
+                "first replaced",
+                "targets[:-1] => targets[1:]",
+                "You put `start` in place of the first character, and the rest have not moved. "
+                "The decoder would still read its own answers.",
+            ),
+            Mistake(
+                "one step too long",
+                "targets[:-1] => targets",
+                "There is one input too many. Nothing is written after the last character.",
+            ),
+        ],
+    ),
+    Exercise(
+        greedy_decode,
+        _a_decoder,
+        outputs="ids[t]",
+        mistakes=[
+            Mistake(
+                "state not carried",
+                "logits, state = => logits, _ =",
+                "Every step starts from the encoder's state. Keep the one that `step` returns.",
+            ),
+            Mistake(
+                "output not fed back",
+                "step(ids, => step(first,",
+                "Every step reads `first`. It should read what the step before it wrote.",
+            ),
+            Mistake(
+                "start included",
+                "first, [] => first, [first]",
+                "Your result begins with `first`, which was read and not written.",
+            ),
+            Mistake(
+                "stacked",
+                "torch.cat( => torch.stack(",
+                "Each step's ids already have a time axis of length 1. Join them with `torch.cat`.",
+            ),
+        ],
+    ),
+    Exercise(
+        attend,
+        _queries_and_memory,
+        outputs="context, weights",
+        mistakes=[
+            Mistake(
+                "softmax over the queries",
+                "dim=-1 => dim=0",
+                "Your weights add up to 1 over the decoder's steps. They should over the source's.",
+            ),
+            Mistake(
+                "softmax over the batch",
+                "dim=-1 => dim=1",
+                "Your weights add up to 1 over the batch, so the examples compete with each other.",
+            ),
+            Mistake(
+                "no softmax",
+                "scores.softmax(dim=-1) => scores",
+                "The scores are used as they are. The softmax makes them shares of 1.",
+            ),
+            Mistake(
+                "scaled scores",
+                "scores.softmax => (scores / memory.shape[-1] ** 0.5).softmax",
+                "You divide the scores by the root of the width. Transformers do, but we do not.",
+            ),
+        ],
+    ),
+]

@@ -1,0 +1,144 @@
+"""Lesson 17: from the loop to the scan."""
+
+from typing import Any
+
+import numpy as np
+
+from rnnlib.arrays import Array
+from rnnlib.exercises.draws import Draw
+from rnnlib.exercises.exercise import Exercise, Mistake
+from rnnlib.scratch.activations import sigmoid
+from rnnlib.scratch.scan import min_lstm_terms, scan_round
+
+
+def stacked_step(x: Array, h_prev: Array, c_prev: Array, M: Array) -> tuple[Array, Array]:
+    """Return h and c, with one matrix product."""
+    z = np.hstack([h_prev, x, np.ones((len(x), 1), x.dtype)])
+    a_i, a_f, a_g, a_o = np.split(z @ M.T, 4, axis=1)
+    c = sigmoid(a_f) * c_prev + sigmoid(a_i) * np.tanh(a_g)
+    return sigmoid(a_o) * np.tanh(c), c
+
+
+def all_steps_gradient(das: Array, zs: Array) -> Array:
+    """Return the gradient of M, summed over all steps and examples by one matrix product."""
+    rows = das.shape[0] * das.shape[1]
+    return das.reshape(rows, -1).T @ zs.reshape(rows, -1)
+
+
+def _a_stacked_step(draw: Draw) -> tuple[Array, ...]:
+    M = 0.6 * draw.normal(4 * draw.hidden, draw.hidden + draw.inputs + 1)
+    return draw.data(draw.batch, draw.inputs), draw.state(), draw.state(), M
+
+
+def _pairs(draw: Draw) -> tuple[Any, ...]:
+    shape = (draw.time + 3, draw.batch, draw.hidden)
+    return draw.rng.random(shape), draw.normal(*shape), 1 + draw.inputs % 2
+
+
+EXERCISES = [
+    Exercise(
+        stacked_step,
+        _a_stacked_step,
+        outputs="h, c",
+        mistakes=[
+            Mistake(
+                "input first",
+                "[h_prev, x, => [x, h_prev,",
+                "You join `x` before `h_prev`. The columns of `M` are `U`, then `W`, then `b`.",
+            ),
+            Mistake(
+                "no bias",
+                "np.ones( => np.zeros(",
+                "The last column of `M` has no effect. It is the bias, and needs a 1 to multiply.",
+            ),
+            Mistake(
+                "blocks in another order",
+                "a_i, a_f, a_g, a_o = => a_i, a_f, a_o, a_g =",
+                "You take the blocks as i, f, o, g. They are i, f, g, o.",
+            ),
+            Mistake(
+                "sigmoid on the candidate",
+                "np.tanh(a_g) => sigmoid(a_g)",
+                "All four blocks go through the sigmoid. The candidate needs tanh.",
+            ),
+        ],
+    ),
+    Exercise(
+        all_steps_gradient,
+        lambda d: (
+            d.normal(d.time, d.batch, 4 * d.hidden),
+            d.normal(d.time, d.batch, d.hidden + d.inputs + 1),
+        ),
+        outputs="dM",
+        mistakes=[
+            Mistake(
+                "transposed",
+                "das.reshape(rows, -1).T @ zs.reshape(rows, -1) => "
+                "zs.reshape(rows, -1).T @ das.reshape(rows, -1)",
+                "Yours is the transpose. `M` has a row for each entry of `a`.",
+            ),
+            Mistake(
+                "reshape for transpose",
+                "das.reshape(rows, -1).T => das.reshape(-1, rows)",
+                "A reshape cannot swap axes. It gives the right shape, with the numbers muddled.",
+            ),
+            Mistake(
+                "averaged",
+                "zs.reshape(rows, -1) => zs.reshape(rows, -1) / rows",
+                "The shares are averaged. They should add.",
+            ),
+        ],
+    ),
+    Exercise(
+        min_lstm_terms,
+        lambda d: (d.normal(d.time, d.batch, d.inputs), d.weights("W_i b_i W_f b_f W_c b_c")),
+        outputs="kept[t], written[t]",
+        mistakes=[
+            Mistake(
+                "gates not normalised",
+                " / (f + i) =>",
+                "You use the gates as they are. minLSTM divides each by their sum.",
+            ),
+            Mistake(
+                "tanh on the candidate",
+                "* g => * (2 * sigmoid(2 * g) - 1)",
+                "Your candidate goes through tanh. minLSTM's does not.",
+            ),
+            Mistake(
+                "candidate left out",
+                " * g =>",
+                "`written` is only the gate. It should be the gate times the candidate.",
+            ),
+        ],
+    ),
+    Exercise(
+        scan_round,
+        _pairs,
+        outputs="kept[t], written[t]",
+        mistakes=[
+            Mistake(
+                "joined in the wrong order",
+                "kept[gap:] * written[:-gap] + written[gap:] => "
+                "kept[:-gap] * written[gap:] + written[:-gap]",
+                "You apply the later step first. It is the earlier write that has to pass the "
+                "later gate.",
+            ),
+            Mistake(
+                "new gate used",
+                "= kept[gap:] * written => = new_kept[gap:] * written",
+                "The earlier write is multiplied by the joined gate. It has to pass only the "
+                "later one.",
+            ),
+            Mistake(
+                "gates not joined",
+                "kept[gap:] * kept[:-gap] => kept[gap:]",
+                "`kept` is unchanged. What survives two steps has passed both of their gates.",
+            ),
+            Mistake(
+                "earlier write not faded",
+                "kept[gap:] * written[:-gap] => written[:-gap]",
+                "The earlier write is added whole. The later step keeps only a share of it.",
+            ),
+        ],
+    ),
+]

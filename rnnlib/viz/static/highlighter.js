@@ -1,0 +1,33 @@
+// A line to type in. The kernel tags it (see highlighting.py).
+
+function render({ model, el }) {
+  const oninput = debounced(() => send(model, "text", line.value), 40);
+  const line = html("input", { type: "text", spellcheck: "false", oninput, "aria-label": "A line of Python" });
+  const notice = html("div", { class: "notice", role: "status" });
+  const [lines, legend] = [html("div", { class: "tagged" }), html("div", { class: "row" })];
+
+  function show() {
+    const { characters, rows, truth, key, notice: said } = model.get("result");
+    const tinted = (text, kind, wrong) => html("span", {
+      title: key[kind][0],
+      class: wrong ? "wrong" : null,
+      style: kind ? `background: ${key[kind][1]}73` : null,
+    }, text);
+    notice.textContent = said;
+    lines.replaceChildren(...rows.flatMap(({ name, kinds }) => [
+      html("span", { class: "heading" }, name),
+      html("div", { class: "code", "aria-label": name },
+        ...characters.map((char, t) => tinted(char, kinds[t], truth && truth[t] !== kinds[t]))),
+    ]));
+    legend.replaceChildren(...key.map(([name], kind) => tinted(name, kind)), tinted("a mistake", 0, true));
+  }
+
+  el.append(card("rnnlib-highlighter", "A learned highlighter",
+    html("label", { class: "heading" }, "Type a line of Python", line), notice, lines, legend));
+  line.value = model.get("text");
+  model.on("change:text", () => document.activeElement === line || (line.value = model.get("text")));
+  model.on("change:result", show);
+  show();
+}
+
+export default { render };
