@@ -6,6 +6,7 @@ python run.py test [pytest options]        run ruff, mypy, pytest and nbval
 python run.py train|sample|score|explore   language models (add --help to one)
 python run.py class init|release|grade|export   assignments, for instructors
 python run.py build [LESSON ...]           build notebooks/ from notebooks/source/
+python run.py site                         build the web site in build/site/
 """
 
 # Standard library alone, and no syntax that would stop an old Python from reaching its message.
@@ -50,6 +51,8 @@ def main(arguments: "list[str]") -> int:  # rnnlib needs Python 3.11 or newer: t
         return test(rest)
     if command == "build":
         return run_module("rnnlib.course.build", *rest)
+    if command == "site":
+        return run_module("website", *rest)
     if command in ("start", "restore"):
         return run_module("rnnlib", *arguments)
     if command in ("train", "sample", "score", "explore", "class"):

@@ -186,7 +186,7 @@ Each lesson ends on a failure, which the next one mends. Take them in order. Mos
 
 Where a lesson says **Predict**, commit to an answer before you read on. The lessons come with their outputs showing, so to keep the surprises, first choose *Edit > Clear Outputs of All Cells*.
 
-These notebooks are your own copies, and nothing will overwrite them. If one gets into a muddle, *Kernel > Restart Kernel and Run All Cells* usually mends it. For a fresh copy of lesson 07, say, run `python run.py restore 7` where you started the course. Your old copy is kept.
+These notebooks are your own copies, and nothing will overwrite them. If one gets into a muddle, *Kernel > Restart Kernel and Run All Cells* usually mends it. For a fresh copy of lesson 07, say, run `python run.py restore 7` where you started the course, or `rnnlib restore 7` if you began with `rnnlib start`. Your old copy is kept.
 
 Every lesson ends with a list of how far you have got.
 """

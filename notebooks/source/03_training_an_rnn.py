@@ -55,6 +55,7 @@ One detail catches everybody once: `backward()` *adds* to `.grad`, so the old gr
 """
 
 # %%
+w = torch.tensor(1.0, requires_grad=True)
 optimizer = torch.optim.SGD([w], lr=0.25)
 for _ in range(5):
     loss = (w - 3) ** 2
@@ -189,12 +190,12 @@ The library's `RNN` is the same module, with a seed and some checks on shapes. L
 from rnnlib.nn import RNN
 
 MyRNN = yours_or_reference(MyRNN)
-model = RNN(len(words), 64, len(words), seed=SEED)
-mine = MyRNN(len(words), 64, len(words))
-mine.load_state_dict(model.state_dict())  # a state_dict holds every weight by name
+ours = RNN(len(words), 64, len(words), seed=SEED)
+yours = MyRNN(len(words), 64, len(words))
+yours.load_state_dict(ours.state_dict())  # a state_dict holds every weight by name
 
-assert torch.allclose(mine.logits(xs)[0], model.logits(xs)[0], atol=1e-5)
-print(f"They agree. Each has {sum(w.numel() for w in model.parameters()):,} weights.")
+assert torch.allclose(yours.logits(xs)[0], ours.logits(xs)[0], atol=1e-5)
+print(f"They agree. Each has {sum(w.numel() for w in ours.parameters()):,} weights.")
 
 # %% [markdown]
 r"""

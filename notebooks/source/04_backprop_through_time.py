@@ -351,11 +351,11 @@ Second, autograd. We write the forward pass in PyTorch, and let it find the grad
 import torch
 
 q = {name: torch.tensor(weights, requires_grad=True) for name, weights in p.items()}
-h, logits = torch.zeros(2, 3, dtype=torch.float64), []
-for x in torch.tensor(xs, dtype=torch.float64):
-    h = torch.tanh(x @ q["W"].T + h @ q["U"].T + q["b"])
-    logits.append(h @ q["W_out"].T + q["b_out"])
-torch.nn.functional.cross_entropy(torch.cat(logits), torch.tensor(targets).flatten()).backward()
+h_t, scores = torch.zeros(2, 3, dtype=torch.float64), []
+for x_t in torch.tensor(xs, dtype=torch.float64):
+    h_t = torch.tanh(x_t @ q["W"].T + h_t @ q["U"].T + q["b"])
+    scores.append(h_t @ q["W_out"].T + q["b_out"])
+torch.nn.functional.cross_entropy(torch.cat(scores), torch.tensor(targets).flatten()).backward()
 
 assert max(errors.values()) < 1e-7
 assert all(np.abs(q[name].grad.numpy() - grads[name]).max() < 1e-10 for name in p)

@@ -289,10 +289,10 @@ A gate is a sigmoid that multiplies another signal. The input gate lets a cell d
 The candidate is content, and must be able to move $c$ down as well as up. The gate is a share, from none to all.
 :::
 
-**2.** You make the task a hundred times longer, with 4,000 distractors. Which weights must change?
+**2.** You make the task a hundred times longer, with 4,000 distractors. Which weights may have to change?
 
 :::Answer
-The bias must go lower, since the leak adds up over more steps, and the weight on the mark must rise to match. A sigmoid is never exactly 0.
+The leak adds up over more steps, since a sigmoid is never exactly 0. A bias that only just passed must go lower, and the weight on the mark must rise to match.
 :::
 
 **3.** At a step where $\I$ is nearly 0, how much gradient reaches $W_c$? How much goes on to $c_{t-1}$?

@@ -37,8 +37,8 @@ In **latest**, values keep arriving, and now and then one is marked. At every st
 """
 
 # %%
-cells = [Cell(input_gate_step, random_weights("i", seed), carries=["c"]) for seed in seeds]
-errors = {"input gate only": train(cells, LATEST)}
+input_only = [Cell(input_gate_step, random_weights("i", seed), carries=["c"]) for seed in seeds]
+errors = {"input gate only": train(input_only, LATEST)}
 
 assert min(errors["input gate only"]) > 0.5
 viz.plot_seeds(errors, caption="With only an input gate, every seed is far above the pass mark.")
@@ -52,7 +52,7 @@ No seed comes close, and we can see why. Each step adds an amount that depends o
 
 # %%
 one_way = np.array([[[0.9, 1, 1]], [[-0.5, 1, 1]]])  # (time, batch, input)
-ends = [trace(cells[0], inputs)["c"][-1].item() for inputs in (one_way, one_way[::-1])]
+ends = [trace(input_only[0], inputs)["c"][-1].item() for inputs in (one_way, one_way[::-1])]
 
 assert np.isclose(*ends)
 print("The two cell states are the same.")
@@ -151,8 +151,8 @@ r"""
 
 # %%
 forget_gate_step = yours_or_reference(forget_gate_step)
-cells = [Cell(forget_gate_step, random_weights("if", seed), carries=["c"]) for seed in seeds]
-errors["with forget gate"] = train(cells, LATEST)
+forgetters = [Cell(forget_gate_step, random_weights("if", seed), carries=["c"]) for seed in seeds]
+errors["with forget gate"] = train(forgetters, LATEST)
 
 assert np.median(errors["with forget gate"]) < PASS_MARK
 viz.plot_seeds(errors, caption="With a forget gate, most or all seeds pass.")
@@ -163,7 +163,7 @@ It can. If a seed is left behind, it **did not learn** what the others show that
 """
 
 # %%
-typical = cells[np.argsort(errors["with forget gate"])[3]]
+typical = forgetters[np.argsort(errors["with forget gate"])[3]]
 inputs = LATEST.sample(100, seed=SEED).inputs
 f, marked = trace(typical, inputs)["f"][..., 0], inputs[..., 1] == 1
 
@@ -280,12 +280,12 @@ bias_for = yours_or_reference(bias_for)
 starts = {
     f"half-life {steps} (bias {bias_for(steps):.1f})": bias_for(steps) for steps in (1, 2.2, 150)
 }
-cells = [
+holders = [
     Cell(forget_gate_step, random_weights("if", seed) | hand_set(b_f=bias), carries=["c"])
     for bias in starts.values()
     for seed in seeds
 ]
-scores = np.reshape(train(cells, HOLD, updates=150), (3, len(seeds)))
+scores = np.reshape(train(holders, HOLD, updates=150), (3, len(seeds)))
 
 # %%
 assert (

@@ -24,7 +24,7 @@ SEED = 0  # decides every random draw below; try another
 r"""
 ## Gates that read the state
 
-Our gates have seen only the current input. Now each of the four parts also reads the previous hidden state, through a matrix $U$ of its own, just as the vanilla RNN did. The candidate gets a bias too, which is safe now that a gate can shut it out.
+Our gates have seen only the current input. Now each of the four parts (the three gates and the candidate) also reads the previous hidden state, through a matrix $U$ of its own, just as the vanilla RNN did. The candidate gets a bias too, which is safe now that a gate can shut it out.
 
 $$
 \begin{aligned}

@@ -273,13 +273,13 @@ hs = theirs(torch.tensor(xs).swapaxes(0, 1))[0].swapaxes(0, 1)
 logits = hs @ torch.tensor(p["W_out"]).T + torch.tensor(p["b_out"])
 torch.nn.functional.cross_entropy(logits.flatten(0, 1), torch.tensor(targets).flatten()).backward()
 
-for kind, weights in {
+for kind, tensor in {
     "W": theirs.weight_ih_l0,
     "U": theirs.weight_hh_l0,
     "b": theirs.bias_ih_l0,
 }.items():
     stacked = np.concatenate([grads[f"{kind}_{part}"] for part in "ifco"])
-    assert np.abs(stacked - weights.grad.numpy()).max() < 1e-10
+    assert np.abs(stacked - tensor.grad.numpy()).max() < 1e-10
 print("They agree with autograd to ten decimal places.")
 
 # %% [markdown]
@@ -398,7 +398,7 @@ def contender(forget_bias, seed):
 r"""
 One line there needs a word. A cell that keeps everything and writes at half strength adds up all 80 letters, which drives $\tanh c$ on to its flat ends. So as we open the forget gate, we shut the input gate by the same amount.
 
-We measure as in lesson 05, by the size of the gradient at each input. This time it comes from your own `dxs`.
+We measure as in lesson 05, by the size of the gradient at each input. This time it comes from your own `dxs`. The training function hands out each loss with `yield`, and `list` will collect them.
 """
 
 # %%

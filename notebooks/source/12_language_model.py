@@ -96,7 +96,7 @@ for inputs, targets in stream_batches(np.array(list("abcdefghijklm")), batch_siz
 r"""
 ## The model
 
-The model is a stock recurrent layer and a read-out, as in lesson 10, with one new part in front. Multiplying a one-hot vector by a matrix only picks out one of the matrix's rows, so we may as well look that row up. A table with a learned row for each character is called an **embedding**.
+The model is a stock recurrent layer and a read-out, as in lesson 10, with one new part in front. In lesson 01, multiplying a matrix by a one-hot vector picked out one column. We may as well store those columns as the rows of a table, and look them up. A table with a learned row for each character is called an **embedding**.
 """
 
 # %%
@@ -107,8 +107,7 @@ def new_model(cell, seed, hidden_size=100, **options):
     return LanguageModel(alphabet, hidden_size, cell, embedding_size=32, seed=seed, **options)
 
 
-model = new_model("lstm", SEED)
-model
+new_model("lstm", SEED)
 
 # %% [markdown]
 r"""
@@ -227,6 +226,7 @@ r"""
 
 # %% tags=["trained"]
 UPDATES = 650  # a little over one pass
+model = new_model("lstm", SEED)  # afresh, each time that this cell is run
 losses = viz.watch_losses(train(model, ids, UPDATES), UPDATES, lambda: write(model))
 assert losses[0] > 4 and np.mean(losses[-100:]) < 1.7
 
@@ -238,7 +238,7 @@ The first sample is noise. Within a few dozen updates the model knows that space
 
 Even a good model gives a little probability to many bad characters, and over a long sample it will draw some. We can make it more cautious by dividing the logits $z$ by a **temperature** $T$ before the softmax:
 
-$$p_k = \frac{e^{z_k / T}}{\sum_j e^{z_j / T}} .$$
+$$y_k = \frac{e^{z_k / T}}{\sum_j e^{z_j / T}} .$$
 
 Take two characters with probabilities 0.75 and 0.25, which are odds of 3 to 1. At $T = 0.5$ the logits double, so the odds are squared, to 9 to 1. At $T = 2$ they fall to 1.7 to 1. As $T$ approaches 0 the likeliest character always wins, which is called **greedy** sampling. A blunter tool is **top-k**: keep the $k$ likeliest characters, and rule out the rest.
 
@@ -281,7 +281,7 @@ assert variety[0] < 200 and variety[0] < variety[0.6] < variety[1.6]
 
 # %% [markdown]
 r"""
-Greedy sampling falls into a rut, because a state that comes round again leads to the same choice again. In source code the rut is often an endless row of spaces, which prints as nothing. A high temperature never repeats itself, and cannot spell. The model is the same in all three.
+Greedy sampling falls into a rut, because a state that comes round again leads to the same choice again. In source code the rut is often an endless row of spaces, which prints as nothing. A high temperature hardly repeats itself, and cannot spell. The model is the same in all three.
 
 Find a setting that you like. The bars show the first choice after your prompt. See how little the temperature matters when the model is sure, as after `sel`, and how much when it is not, as after `self.`.
 """
@@ -349,7 +349,7 @@ assert -0.15 < np.mean(longer["LSTM"]) - np.mean(longer["7-gram"]) < 0.03
 r"""
 After minutes of training, the LSTM has drawn level, or a little ahead. But an average hides where the loss is paid, and these two are not good at the same things.
 
-Lesson 01 showed what a fixed window cannot know: whether a bracket is still open. So look only at the closing brackets, and sort them by how far back their opener is.
+Lesson 01 showed what a fixed window cannot know: anything about a bracket that has slid out of view. So look only at the closing brackets, and sort them by how far back their opener is.
 """
 
 # %%
@@ -483,7 +483,7 @@ assert result.nats_per_char < np.log(len(training.model.vocabulary))  # better t
 
 # %% [markdown]
 r"""
-The held-out loss is usually the higher of the two, and the more honest. The check slice is cut from among the training text, while the last tenth may be about something new.
+The held-out loss is usually higher than the check slice's loss in the plot, and is the more honest. The check slice is cut from among the training text, while the last tenth may be about something new.
 
 `save(training.model, "mine.safetensors")` keeps it, and `rnnlib.load("mine.safetensors")` brings it back. `viz.temperature_bench(training.model, "The ")` lets you play with it. Two more corpora are a word away, and are downloaded on first use: `"tinyshakespeare"` and `"war_and_peace"`.
 

@@ -4,7 +4,7 @@ r"""
 
 **Where does a trained network keep what it knows, and how could you be sure?**
 
-In lesson 00 we pointed at one cell and said that it tracks quotation marks. Now you will earn that claim. You will find the cell among 256, test it against luck, show that the network really uses it, and trace what it holds back to the characters that wrote it. Then you will hunt one down by yourself.
+In lesson 00 we pointed at one unit and said that it tracks quotation marks. (One unit's cell state is often just called a *cell*, and we will do the same.) Now you will earn that claim. You will find the cell among 256, test it against luck, show that the network really uses it, and trace what it holds back to the characters that wrote it. Then you will hunt one down by yourself.
 
 The model is `tolstoy`: one LSTM layer, trained as in lesson 12 on *War and Peace*. The text is a story written for this course, so the model cannot have seen it.
 
@@ -64,9 +64,9 @@ You are inside when you have read an odd number of marks. `np.cumsum` gives a ru
 r"""
 ### Exercise: `match_of_each_unit`
 
-Our measure is the correlation, which lesson 10 took from NumPy. To compute it, first **standardise** both series: subtract the mean over time, and divide by the standard deviation over time. Then take the mean of their product:
+Our measure is the correlation, which lesson 10 took from NumPy. To compute it, first **standardise** both series: subtract the mean over time, $\bar c$, and divide by the standard deviation, $s_c$, which is the typical size of what is left. Then take the mean of their product:
 
-$$r = \frac{1}{T} \sum_{t=1}^{T} \frac{c_t - \bar c}{\sigma_c} \cdot \frac{w_t - \bar w}{\sigma_w} .$$
+$$r = \frac{1}{T} \sum_{t=1}^{T} \frac{c_t - \bar c}{s_c} \cdot \frac{w_t - \bar w}{s_w} .$$
 
 Here $c_t$ is one unit's cell state and $w_t$ is what we want it to follow. A unit that rises and falls exactly with $w$ scores 1, whatever its scale. One that does the opposite scores -1, which is just as good a memory.
 """

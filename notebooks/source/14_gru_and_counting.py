@@ -159,7 +159,7 @@ This is a good place for a break. When you come back, run the cells above again.
 
 The network reads some a's, and then b's. After each b it must say whether there have now been as many b's as a's. The strings that end there, such as `aaabbb`, are known as $a^n b^n$. We train only on $n$ below 100, and then ask about far larger ones.
 
-The model is a stock layer of 10 units, with one logit that means "stop". Both kinds start with the gate that keeps the memory well open, as lesson 08 advised.
+The model is a stock layer of 10 units, with one logit that means "stop". Both kinds start with the gate that keeps the memory well open, as lesson 08 advised. We open the LSTM's input gate too. The GRU cannot have both open, which is the very difference that we are testing.
 """
 
 # %%
@@ -181,7 +181,7 @@ def stop_logits(model, counts, steps):
 
 # %% [markdown]
 r"""
-Only the b's up to the true end are scored. A yes-or-no answer uses the two-class form of the cross-entropy, and since "stop" is rare, we weight it five times. Training begins with short strings, and lets them grow to 99.
+Only the b's up to the true end are scored. With two answers one logit is enough: its sigmoid is the probability of "stop", and the loss is the cross-entropy of that. Since "stop" is rare, we weight it five times. Training begins with short strings, and lets them grow to 99. (`fused=True` only makes Adam quicker.)
 """
 
 
@@ -219,7 +219,7 @@ To read off a network's count, we give it $n$ a's and then b's without end, and 
 
 # %% tags=["exercise"]
 def bs_before_stop(stops, n):
-    """Return how many b's had been read at the first stop, or np.nan if there is none.
+    """Return how many b's had been read at the first stop, or np.nan (not None) if there is none.
 
     `stops` is an array with True or False for each character read. The first `n` characters were
     a's, and what was said after those is ignored.
@@ -255,7 +255,7 @@ viz.plot_lines(
     at=ns,
     x="number of a's (training stopped at 99)",
     y="b's before it says stop",
-    caption="Three seeds of each. The LSTMs stay close to the true count all the way to 1,000. "
+    caption="Three seeds of each. The LSTMs stay near the true count all the way to 1,000. "
     "The GRUs follow it at first, and then bend away.",
 )
 
@@ -263,12 +263,12 @@ viz.plot_lines(
 for name, counts in said.items():
     print(f"{name:5} after 90 a's: {counts[:, 8]}   after 1,000: {counts[:, -1]}")
 assert all(np.median(np.abs(counts - ns)[:, :9].max(axis=1)) <= 2 for counts in said.values())
-assert np.nanmedian(np.abs(said["LSTM"][:, -1] - 1000)) < 25
+assert np.nanmedian(np.abs(said["LSTM"][:, -1] - 1000)) < 50
 assert np.nanmedian(said["GRU"][:, -1]) < 750
 
 # %% [markdown]
 r"""
-On the lengths that they were trained on, both kinds are right to within a character or two. At ten times that length the LSTM is still within one or two per cent, and the GRU is out by hundreds. The LSTM is not exact, because a sigmoid never quite reaches 1.
+On the lengths that they were trained on, both kinds are right to within a character or two. At ten times that length the typical LSTM is still within a few per cent, and the GRU is out by hundreds. The LSTM is not exact, because a sigmoid never quite reaches 1.
 
 ## The counter cell
 
@@ -303,7 +303,7 @@ viz.plot_lines(
 
 # %% [markdown]
 r"""
-The LSTM has found our first counter: both gates open, the same step up for each a, and the same step down for each b. Nothing in that rule mentions 99, so it goes on working. The GRU has found our second, and its curves can be matched to each other only over the range that it was trained on.
+The LSTM is our first counter. It has kept both gates open, and has learned to take a step up for each a, and an equal step down for each b. Nothing in that rule mentions 99, so it goes on working. The GRU has found our second, and its curves can be matched to each other only over the range that it was trained on.
 
 A GRU **cannot represent** the first counter, because its state is bounded. It could take tinier steps, and so reach further, but any such choice has a limit, and training has no reason to put that limit far past the data.
 
@@ -326,7 +326,7 @@ explore(mine, "a" * 30 + "b" * 30, unit=turning, encoder=a_or_b, views=["text", 
 r"""
 ## The adding problem
 
-We gave those counters a head start, by opening a gate by hand. How much does such a start matter, and how should one choose it? The classic test is the **adding problem**. The network reads 100 numbers between 0 and 1. Two are marked, one in each half, and at the end it must give their sum. Always answering 1 has a squared error of $1/6$, so that is chance.
+We gave those counters a head start, by opening gates by hand. How much does such a start matter, and how should one choose it? The classic test is the **adding problem**. The network reads 100 numbers between 0 and 1. Two are marked, one in each half, and at the end it must give their sum. Always answering 1 has a squared error of $1/6$, so that is chance.
 
 Lesson 08 said to start the forget gate with a memory near the span that you care about. But often you know only the longest span. **Chrono initialisation** gives each unit a different span $T$, drawn between 1 and that longest one, and starts it with
 

@@ -90,7 +90,7 @@ ids_of(["x = 1", "print(x)"])
 r"""
 (`clip` turns a character that the vocabulary lacks into 0.) From here on we hold ourselves to one rule: **a line's result must not depend on its batch mates.** Padding offers three ways to break it, and none raises an error.
 
-The first is the loss. If the padding is scored, the network is rewarded for saying that nothing is "plain", and a line looks easier whenever it shares a batch with a longer one. So we score only the real characters. A tensor of True and False that picks them out is called a **mask**.
+The first is the loss. If the padding is scored, the network is rewarded for calling it "plain", and a line looks easier whenever it shares a batch with a longer one. So we score only the real characters. A tensor of True and False that picks them out is called a **mask**.
 
 ### Exercise: `masked_loss`
 """
@@ -320,7 +320,7 @@ print("Packing and flipping agree, and a line alone gets the states that it gets
 r"""
 ## One answer for a whole line
 
-Often we want one label for a whole sequence. Is this review kind? Is this line an assignment? We will ask the second. `x = f(y)` is one, while `f(x=y)` and `x == y` are not.
+Often we want one label for a whole sequence. Is this review favourable? Is this line an assignment? We will ask the second. `x = f(y)` is one, while `f(x=y)` and `x == y` are not.
 
 The usual plan is to read the line, and put the last state through a read-out. Here lies the third trap, for `hs[-1]` is wrong twice over. Each column of this picture is a step, and the capitals mark where each direction has read the whole of a line of length 3:
 

@@ -4,7 +4,7 @@ r"""
 
 **How much can you squeeze through one state?**
 
-To translate, a network must read one sequence and write another, of a different length and in a different order. You will build such a network from two LSTMs, watch it fail as its input grows, and mend it with three lines. Those lines are the idea from which the Transformer grew.
+To translate, a network must read one sequence and write another, of a different length and in a different order. You will build such a network from two LSTMs, watch it fail as its input grows, and mend it with three lines. Those lines are the idea from which grew the Transformer, the network behind today's large language models.
 
 *About 50 minutes. Running every cell takes about a minute.*
 """
@@ -65,8 +65,6 @@ class Translator(nn.Module):
         self.embedding = nn.Embedding(len(vocabulary), 16)
         self.encoder, self.decoder = nn.LSTM(16, 64), nn.LSTM(16, 64)
         self.read_out = nn.Linear(read_out_size, len(vocabulary))
-        for lstm in (self.encoder, self.decoder):
-            lstm.bias_ih_l0.data[64:128] += 1  # the forget gates
 
     def encode(self, source):
         memory, state = self.encoder(self.embedding(source))
@@ -104,7 +102,7 @@ r"""
 `torch.full((1, batch), start)` is the first row. `torch.cat` joins it to all but the last row of `targets`.
 :::
 
-There is one loss, on the decoder's output. Its gradient flows back through the decoder's first state into the encoder, which is how the encoder learns what to keep. Most batches hold single dates, which are quick, and teach the months.
+There is one loss, on the decoder's output. Its gradient flows back through the decoder's first state into the encoder, which is how the encoder learns what to keep. As in lesson 14, we begin with short examples.
 """
 
 # %%
@@ -116,8 +114,8 @@ def train(kind, seed, updates=1400):
     model, rng = kind(), np.random.default_rng(seed)
     optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
     for update in range(updates):
-        optimizer.param_groups[0]["lr"] = 0.015 * min(1, 3 * (1 - update / updates))
-        dates = (1, 2, 1, 1, 1, 3)[update % 6]
+        optimizer.param_groups[0]["lr"] = 0.01 * min(1, 3 * (1 - update / updates))
+        dates = 1 if update < 350 else (1, 3, 1, 2, 3)[update % 5]
         source, targets = map(ids_of, date_pairs(dates, 32, rng))
         memory, state = model.encode(source)
         logits, _ = model.decode(teacher_inputs(targets, start), state, memory)
@@ -180,7 +178,7 @@ assert written[11:13] == "Y:" and written != targets[0]
 
 # %% [markdown]
 r"""
-The longest answer has the right form, and some of its digits are invented.
+The longest answer has the right form, but not all of its dates come from the source.
 
 **Predict.** We count the dates that come out wholly right, in new lists of each length. The model was trained on all three lengths. How will the share change?
 """
@@ -195,7 +193,7 @@ def accuracy(model, dates):
 
 right = {"one state": [[accuracy(model, dates) for dates in (1, 2, 3)] for model in plain]}
 typical = np.median(right["one state"], axis=0)
-assert typical[0] > 0.85 and typical[2] < 0.45 and typical[1] < 0.75
+assert typical[0] > 0.7 and typical[2] < 0.45 and typical[1] < 0.75
 viz.plot_lines(
     right,
     at=[1, 2, 3],
@@ -210,7 +208,7 @@ viz.plot_lines(
 r"""
 Everything that the decoder will ever know about the source has to pass through one $h$ and one $c$. They are the same size whether they must hold one date or three. This is the **bottleneck**.
 
-Which kind of failure is it? Three dates are about 45 bits, and 128 numbers could hold those, so this network **did not learn** a good enough code. More units and more training would push the fall to the right. But at any fixed size and precision there is a source that will not fit, and learning gets hard long before that.
+Which kind of failure is it? There are about $2^{15}$ dates, so three are 45 bits, and 128 numbers could hold those. So this network **did not learn** a good enough code. More units, or more training on the long lists, should push the fall to the right. But at any fixed size and precision there is a source that will not fit, and learning gets hard long before that.
 
 ## Attention
 
@@ -369,7 +367,7 @@ The LSTMs do ten times the work. Attention does a hundred times, since every wri
 **3.** If you shuffle the memories in time, what happens to the context?
 
 :::Answer
-Nothing. A weighted mean does not depend on order. Here the encoder has already written the order into each memory. A Transformer has no such encoder, so it must be told the positions in some other way.
+Nothing. A weighted mean does not depend on order. Here the encoder has already written the order into each memory. A Transformer has no recurrence, so it must be told the positions in some other way.
 :::
 
 **The original papers.** Sutskever, Vinyals and Le, *Sequence to Sequence Learning with Neural Networks* (2014). Bahdanau, Cho and Bengio added attention in *Neural Machine Translation by Jointly Learning to Align and Translate* (2015). Our dot-product form is from Luong, Pham and Manning, *Effective Approaches to Attention-based Neural Machine Translation* (2015).

@@ -29,7 +29,7 @@ SEED = 0  # decides every random draw below; try another
 r"""
 ## Where the time goes
 
-We take an LSTM of the size that lesson 12 trained, and time one forward and backward pass, beside PyTorch's. The best of several runs is the fairest figure, because other programs can only add to it.
+We take an LSTM a little larger than lesson 12's, and time one forward and backward pass, beside PyTorch's. The best of several runs is the fairest figure, because other programs can only add to it.
 """
 
 # %%
@@ -97,7 +97,7 @@ assert left.size * right.shape[1] == 3 * T * B * sum(w.size for w in p.values() 
 
 # %% [markdown]
 r"""
-No arrangement of these equations will do much better than that. The rest is overhead. Each NumPy operation has a fixed cost, makes a new array, and passes over memory once more, and a small product never gets up to speed. So the plan is **fewer and larger operations**, which is called *fusing*.
+No arrangement of these equations will do much better than that. The rest is overhead. Each NumPy operation has a fixed cost, makes a new array, and passes over memory once more, and a small product never gets up to speed. Our backward pass also slips into float64, which makes its products slower. So the plan is **fewer and larger operations**, which is called *fusing*.
 
 ## Step 1: one product for all four parts
 
@@ -194,7 +194,7 @@ The gradient of the inputs can leave the loop in the same way.
 
 ## Step 3: go over memory less
 
-The library's `FusedLSTM` takes those two steps, and then attends to memory. It turns every signal on its side, as `(units, batch)`, so that each gate is one unbroken block. Since $\tanh a = 2\sigma(2a) - 1$, a single `exp` serves all four parts. It writes each result into an array that it already has, as `np.add(a, b, out)` does. And it stays in float32, where the readable backward pass drifts into float64.
+The library's `FusedLSTM` takes those two steps, and then attends to memory. It turns every signal on its side, as `(units, batch)`, so that each gate is one unbroken block. Since $\tanh a = 2\sigma(2a) - 1$, a single `exp` serves all four parts. It writes each result into an array that it already has, as `np.add(a, b, out)` does. And it stays in float32 throughout.
 
 Its last trick is to store slopes in place of signals. For example, lesson 11 found $\mathrm{d}a_f = \mathrm{d}c \odot c_{\text{prev}} \odot \F \odot (1 - \F)$. Everything after $\mathrm{d}c$ is known on the way forward. With six such factors saved for each step, this is the whole backward loop:
 """
@@ -232,7 +232,7 @@ $$\I_t = \sigma(W_i \, x_t + b_i) \qquad \F_t = \sigma(W_f \, x_t + b_f) \qquad 
 
 $$h_t = \underbrace{\frac{\F_t}{\F_t + \I_t}}_{\text{kept}_t} \odot \, h_{t-1} + \underbrace{\frac{\I_t}{\F_t + \I_t} \odot \G_t}_{\text{written}_t}$$
 
-Neither term depends on $h$, so both can be computed for every step at once.
+Neither *kept* nor *written* depends on $h$, so both can be computed for every step at once.
 
 ### Exercise: `min_lstm_terms`
 """
@@ -359,11 +359,11 @@ for width in (1, 16, 256, 2048):
 r"""
 A ratio above 1 means that the scan wins. When we ran it, it won only for the narrow cases, where the loop's time is all overhead. At the widths of real training it lost, and by a lot. Each round touches every step, so the scan does ten times the arithmetic, and a CPU that is already busy has to do it all. The scan shortens the chain of operations that must wait for each other. That pays when there are idle processors to take the extra work, as on a graphics card. (Cleverer scans do only about twice the loop's work.)
 
-On a CPU, minLSTM's real gain came earlier, when the matrix product left the loop.
+On a CPU, then, use the loop. What minLSTM saves there is the product with $U$, which it does not have.
 
 ## What it gave up
 
-Gates that cannot see the state cannot act on it. Here is a task that needs them to: read bits, and say at each step whether the number of 1s so far is odd. The same input, a 1, must turn the state on if it is off, and off if it is on.
+minLSTM has lost something too. Here is a task that shows it: read bits, and say at each step whether the number of 1s so far is odd. The same input, a 1, must turn the state on if it is off, and off if it is on.
 
 To train minLSTM we write it once more in PyTorch, with the plain loop.
 """
@@ -424,7 +424,7 @@ viz.plot_lines(
 
 # %% [markdown]
 r"""
-One layer of minLSTM **cannot represent** this at every length. Given 1 after 1, each unit only creeps towards a fixed value, and nothing can flip back and forth for ever. In practice such layers are stacked, so that a higher layer's gates read a lower layer's state. That recovers a great deal on text, but it is not the same as a gate that reads its own.
+One layer of minLSTM **cannot represent** this at every length. Given 1 after 1, its gates are constant, and each unit only creeps towards a fixed value. To flip for ever, a cell must either look at its own state, as the LSTM does, or be allowed to keep a *negative* share, as some newer designs are. In practice such layers are stacked, so that a higher layer's gates read a lower layer's state, and on text that recovers a great deal.
 
 ## A map
 
@@ -433,12 +433,12 @@ You now know the parts from which the main families are built. For a sequence of
 | | Memory of the past | Training across time | Work to write one more token | Weak at |
 |---|---|---|---|---|
 | **LSTM, GRU** | one state of fixed size | a loop of $T$ steps | constant | exact recall of a long input; using many processors |
-| **Linear recurrences**: minLSTM, and state-space models such as S4 and Mamba | one state of fixed size, often far larger | a scan or a convolution | constant | exact recall; tracking a state, as in our parity task |
+| **Linear recurrences**: minLSTM, and state-space models such as S4 and Mamba | one state of fixed size, often far larger | a scan, or another parallel form | constant | exact recall; tracking a state, as in our parity task |
 | **Transformer** | something for every token | all at once, with work that grows as $T^2$ | grows with $T$ | very long inputs; it too finds parity hard to carry to new lengths |
 
 A *state-space model* is at heart our $h_t = k \odot h_{t-1} + w_t$. In S4 the share $k$ is learned but is the same at every step, with a spread of spans like lesson 14's. In Mamba it depends on the input, which makes it a forget gate. The *Transformer* keeps lesson 16's attention, lets every token use it on the others, and drops the recurrence.
 
-Transformers took over because they train well on very many processors, and can look back at anything. Nearly all of the largest language models rest on attention, and some mix in recurrent layers to make long texts cheaper. LSTMs remain a sound choice where data or hardware is small, or where the input is a stream that never ends. This course's own race, at two minutes on two cores, was won by an LSTM. It says nothing about who wins at a million times that budget.
+Transformers took over because they train well on very many processors, and can look back at anything. Nearly all of the largest language models rest on attention, and some mix in recurrent layers to make long texts cheaper. LSTMs remain a sound choice where data or hardware is small, or where the input is a stream that never ends. In a race in `docs/measurements.md`, with two minutes on two cores, an LSTM beats a small Transformer. That says nothing about who wins at a million times that budget.
 
 ## Recap
 
@@ -462,7 +462,7 @@ No. Each input is the token that was just chosen, so the steps must come one at 
 Not as the LSTM did. Its two shares add up to 1, so its state is a blend of candidates, and bounded, like the GRU's.
 :::
 
-**The original papers.** minLSTM is from Feng and others, *Were RNNs All We Needed?* (2024). Our scan is that of Hillis and Steele, *Data Parallel Algorithms* (1986). The map draws on Vaswani and others, *Attention Is All You Need* (2017); Gu, Goel and Ré, *Efficiently Modeling Long Sequences with Structured State Spaces* (2022); Gu and Dao, *Mamba* (2023); and Merrill, Petty and Sabharwal, *The Illusion of State in State-Space Models* (2024).
+**The original papers.** minLSTM is from Feng and others, *Were RNNs All We Needed?* (2024). Our scan is that of Hillis and Steele, *Data Parallel Algorithms* (1986). The map draws on Vaswani and others, *Attention Is All You Need* (2017); Gu, Goel and Ré, *Efficiently Modeling Long Sequences with Structured State Spaces* (2022); Gu and Dao, *Mamba* (2023); and Grazzi and others, *Unlocking State-Tracking in Linear RNNs Through Negative Eigenvalues* (2025).
 
 That is the end of the course. You began by changing one number in a network's memory, and you have now built everything that put it there.
 """

@@ -24,7 +24,10 @@ MEANINGS = {
     "'tuple' object has no attribute|not tuple$": (
         "A tuple is used as if it were one thing. Unpack it first, as in `a, b = f(x)`."
     ),
-    "leaf Variable that requires grad": "`a += b` alters your argument itself. Write `a + b`.",
+    "leaf Variable that requires grad": (
+        "`a += b` and `a[k] = b` alter your argument itself. Write `a + b`, or start from "
+        "`a.clone()`."
+    ),
     "Expected target size": "`cross_entropy` wants a row of logits for each target. Flatten both.",
     "^'[WUb]_g'$": CANDIDATE_NAMES,
 }

@@ -82,7 +82,7 @@ def plot_text(text: str, values: Mapping[str, Any], *, label: str, caption: str)
 def draw_readings(texts: Mapping[str, ColouredText]) -> Picture:
     """Draw several explorers' texts, one above another."""
     titled = {f"{name}: the {each.what}.  {RUN_ME}": each for name, each in texts.items()}
-    return _stacked(titled, f"One text, coloured by a unit of each of: {', '.join(texts)}.")
+    return _stacked(titled, f"One text, coloured as it is read by each of: {', '.join(texts)}.")
 
 
 def draw_reading(text: ColouredText, run: Trace, all_units: bool) -> Picture:

@@ -103,6 +103,16 @@ EXERCISES = [
                 "The gradient of `r` needs all that `r` multiplied, and that includes `b_u`.",
             ),
             Mistake(
+                "U_c's gradient unreset",
+                "du.T @ h_prev => da_c.T @ h_prev",
+                "The product with `U_c` passed through `r`, so its gradient comes from `du`.",
+            ),
+            Mistake(
+                "b_u's gradient unreset",
+                "du.sum( => da_c.sum(",
+                "`b_u` passed through `r`, so its gradient comes from `du`.",
+            ),
+            Mistake(
                 "candidate's path unreset",
                 'du @ p["U_c"] => da_c @ p["U_c"]',
                 "What goes back to `h_prev` through `U_c` has not passed the reset gate.",
@@ -142,8 +152,8 @@ EXERCISES = [
             ),
             Mistake(
                 "gate for bias",
-                "np.log(spans) => spans / (spans + 1)",
-                "That is the gate's value. Now find the bias whose sigmoid it is.",
+                "-b_f, b_f => 1 / (spans + 1), spans / (spans + 1)",
+                "Those are the gates' values. Now find the biases whose sigmoids they are.",
             ),
         ],
     ),

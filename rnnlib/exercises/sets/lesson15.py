@@ -89,6 +89,13 @@ EXERCISES = [
                 "by.",
             ),
             Mistake(
+                "mean of the lines' means",
+                "F.cross_entropy(logits[real], targets[real]) => "
+                "(F.cross_entropy(logits.movedim(-1, 1), targets, reduction='none') * real / "
+                "lengths).sum(0).mean()",
+                "You average each line, and then the lines. Every character should count equally.",
+            ),
+            Mistake(
                 "summed",
                 'targets[real]) => targets[real], reduction="sum")',
                 "That is the sum over the real characters. Take their mean.",

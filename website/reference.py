@@ -1,0 +1,54 @@
+"""The reference pages, written from the docstrings and from the commands' own help."""
+
+import contextlib
+import inspect
+import io
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from rnnlib.cli import main
+
+PACKAGES = ("", ".scratch", ".nn", ".probe", ".text", ".tasks", ".viz", ".exercises", ".classroom")
+COMMANDS = ("start", "restore", "train", "sample", "score", "explore")
+CLASS_STEPS = ("init", "release", "grade", "mark", "export")
+
+
+def api() -> str:
+    """Return a page with every exported function and class."""
+    parts = [
+        "# Python reference\n\n[Library](docs/library.md) gives the conventions, and examples."
+    ]
+    for module in (import_module(f"rnnlib{package}") for package in PACKAGES):
+        parts += [f"## `{module.__name__}`", inspect.getdoc(module) or ""]
+        for name in sorted(module.__all__, key=str.lower):
+            value = getattr(module, name)
+            if inspect.isfunction(value) or inspect.isclass(value):
+                parts += [f"### `{name}`", *_described(name, value)]
+    return "\n\n".join(parts) + "\n"
+
+
+def commands() -> str:
+    """Return a page with the help of every command."""
+    parts = ["# Command reference\n\nIn a checkout, `python run.py` stands for `rnnlib`."]
+    for command in [*COMMANDS, *(f"class {step}" for step in CLASS_STEPS)]:
+        with contextlib.redirect_stdout(io.StringIO()) as said, contextlib.suppress(SystemExit):
+            main([*command.split(), "--help"])
+        parts.append(f"## `rnnlib {command}`\n\n```text\n{said.getvalue()}```")
+    return "\n\n".join(parts) + "\n"
+
+
+def _described(name: str, value: Any) -> Iterator[str]:
+    try:
+        given = inspect.signature(value).parameters.values()
+    except ValueError:  # an exception's class has none
+        given = {}.values()  # type: ignore[assignment]
+    plain = [p.replace(annotation=p.empty) for p in given if p.name != "self"]
+    shown = re.sub(r"<(?:class|function) '?([\w.]+)[^>]*>", r"\1", str(inspect.Signature(plain)))
+    yield f"```python\n{name}{shown}\n```"
+    yield inspect.cleandoc(value.__doc__ or "").replace("Attributes:\n", "Attributes:\n\n")
+    if inspect.isclass(value):
+        for method, function in inspect.getmembers(value, inspect.isroutine):
+            if method[0] != "_" and getattr(function, "__module__", "").startswith("rnnlib"):
+                yield from _described(f"{name}.{method}", function)
