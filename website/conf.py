@@ -12,4 +12,8 @@ html_css_files = ["site.css"]
 html_js_files = ["site.js"]
 html_copy_source = html_show_copyright = False
 mathjax_path = "mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
-mathjax2_config = {"messageStyle": "none", "HTML-CSS": {"availableFonts": [], "imageFont": None}}
+mathjax2_config = {
+    "tex2jax": {"processClass": "math"},
+    "messageStyle": "none",
+    "HTML-CSS": {"availableFonts": [], "webFont": "STIX-Web", "imageFont": None},
+}

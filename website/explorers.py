@@ -11,7 +11,8 @@ from rnnlib.course.build import execute
 
 _SHOWS_EXPLORER = re.compile(r"^(explore|viz\.side_by_side)\(", re.MULTILINE)
 _SAVE = """
-for _k, _each in enumerate(getattr(_, "children", [_])):
+_shown = Out[max(Out)]
+for _k, _each in enumerate(getattr(_shown, "children", [_shown])):
     _each.save_page({folder!r} + f"/{prefix}-{{_k}}.html", _each.title or "The explorer")
 """
 # The page tells its frame how tall it is. `static/site.js` listens.

@@ -80,7 +80,10 @@ r"""
 :::Hint
 The two gates are written just like the LSTM's. In the candidate, put brackets round `h_prev @ p["U_c"].T + p["b_u"]`, and multiply all of that by `r`.
 :::
+"""
 
+# %% [markdown]
+r"""
 Now take the weights out of a `torch.nn.GRU`, and run both on the same input. `Cell` wraps your step, and `unroll` is the loop over time.
 """
 
@@ -133,7 +136,10 @@ r"""
 :::Hint
 `s` does not hold `u`, so compute it again. `dh_prev` is a sum of four terms, of which the direct one is `dh * z`. The gradients of `U_c` and `b_u` come from `du`, and those of `W_c` and `b_c` from `da_c`.
 :::
+"""
 
+# %% [markdown]
+r"""
 The loop back through time is the vanilla RNN's. For a loss we take the sum of all the states, so every $\mathrm{d}h$ from above is 1. We prove the result twice, as always.
 """
 
@@ -234,7 +240,10 @@ r"""
 :::Hint
 Cut off the first `n`. On an array of True and False, `.argmax()` gives the place of the first True, and `.any()` says whether there is one.
 :::
+"""
 
+# %% [markdown]
+r"""
 **Predict.** Neither kind has ever seen 100 a's. What will each say after 1,000?
 """
 

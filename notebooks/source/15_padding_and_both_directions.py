@@ -112,7 +112,10 @@ r"""
 :::Hint
 `torch.arange(len(targets))[:, None] < lengths` is the mask, `(time, batch)`. Indexing with it, as in `logits[mask]`, keeps one row for each real character, which is the shape that `F.cross_entropy` takes.
 :::
+"""
 
+# %% [markdown]
+r"""
 ## One direction
 
 The model is that of lesson 12, with a logit for each kind in place of each next character. Reading from left to right, it meets the padding only after the line is over, so the padding can do it no harm.
@@ -350,7 +353,10 @@ r"""
 :::Hint
 `hs.chunk(2, dim=-1)` gives the two halves. `forward[steps, torch.arange(batch)]` takes a different step from each column.
 :::
+"""
 
+# %% [markdown]
+r"""
 We train a classifier on your summary, and another on `hs[-1]`.
 """
 

@@ -101,7 +101,10 @@ r"""
 :::Hint
 `torch.full((1, batch), start)` is the first row. `torch.cat` joins it to all but the last row of `targets`.
 :::
+"""
 
+# %% [markdown]
+r"""
 There is one loss, on the decoder's output. Its gradient flows back through the decoder's first state into the encoder, which is how the encoder learns what to keep. As in lesson 14, we begin with short examples.
 """
 
@@ -155,7 +158,10 @@ r"""
 :::Hint
 `logits.argmax(dim=-1)` is `(1, batch)`, ready to be the next input. Collect those in a list, and join them with `torch.cat`.
 :::
+"""
 
+# %% [markdown]
+r"""
 We know how long each answer should be. A real translator does not, and is trained to write a special character when it has finished.
 """
 
@@ -170,15 +176,16 @@ def translate(model, sources):
     return [vocabulary.decode(column) for column in ids.T]
 
 
-for dates in (1, 2, 3):
-    sources, targets = date_pairs(dates, 1, seed=dates)
-    (written,) = translate(plain[0], sources)
-    print(f"wanted  {targets[0]}\nwritten {written}\n")
-assert written[11:13] == "Y:" and written != targets[0]
+(short, long), wanted = zip(date_pairs(1, 1, seed=1), date_pairs(3, 1, seed=3))
+print("wanted ", wanted[0][0], "  ", wanted[1][0])
+for k, model in enumerate(plain):
+    written = translate(model, long)
+    print(f"model {k}", *translate(model, short), "  ", *written)
+    assert written[0][11:13] == "Y:" and written != wanted[1]
 
 # %% [markdown]
 r"""
-The longest answer has the right form, but not all of its dates come from the source.
+Each of our three models has translated a single date, and then a list of three. The long answers have the right form, but not all of their dates come from the source.
 
 **Predict.** We count the dates that come out wholly right, in new lists of each length. The model was trained on all three lengths. How will the share change?
 """
@@ -254,7 +261,10 @@ r"""
 :::Hint
 With t, b, s and h for the four axes, the scores are `"tbh,sbh->tbs"`. The softmax goes over s. The context sums over s.
 :::
+"""
 
+# %% [markdown]
+r"""
 The read-out now sees the context beside the decoder's own state. Nothing else changes, and attention itself has no weights to learn.
 """
 

@@ -251,7 +251,10 @@ r"""
 :::Hint
 `xs @ p["W_i"].T` works on all the steps together. You need no loop.
 :::
+"""
 
+# %% [markdown]
+r"""
 What remains is a loop with no matrix in it, starting from $h = 0$.
 """
 
@@ -296,7 +299,10 @@ r"""
 :::Hint
 Copy both arrays. `kept[gap:]` holds every $k_2$, and `kept[:-gap]` holds the $k_1$ that goes with each. Compute from the old arrays, and write into the copies.
 :::
+"""
 
+# %% [markdown]
+r"""
 Here are the rounds for eight steps, each of which keeps a half and writes 8. Watch the finished states spread from the left.
 """
 

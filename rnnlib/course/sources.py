@@ -54,10 +54,10 @@ def _add_solution(
     stub: NotebookNode, hint: NotebookNode | None, solved: bool, source: Path
 ) -> None:
     exercise = exercise_in(stub)
-    if exercise is None or hint is None or not hint.source.startswith(":::Hint"):
+    if exercise is None or hint is None or not re.fullmatch(r"(?s):::Hint.*\n:::", hint.source):
         raise CourseError(
             f"{source.name}: an exercise cell must end with check(NAME) for a known exercise, and "
-            f"the next cell must open with :::Hint. This one does not:\n{stub.source}"
+            f"the next cell must be a :::Hint block alone. This one does not:\n{stub.source}"
         )
     hint.source += f"\n\n:::Solution\n```python\n{exercise.solution}\n```\n:::"
     if solved:
