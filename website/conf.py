@@ -11,6 +11,7 @@ html_theme = "furo"
 html_css_files = ["site.css"]
 html_js_files = ["site.js"]
 html_copy_source = html_show_copyright = False
+html_show_search_summary = False  # a page opened from disk may not read the others
 mathjax_path = "mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
 mathjax2_config = {
     "tex2jax": {"processClass": "math"},

@@ -194,8 +194,8 @@ Each of our three models has translated a single date, and then a list of three.
 # %%
 def accuracy(model, dates):
     sources, targets = date_pairs(dates, 200, seed=SEED + 1000)
-    written, wanted = (" ".join(texts).split() for texts in (translate(model, sources), targets))
-    return np.mean([ours == true for ours, true in zip(written, wanted)])
+    pairs, starts = zip(translate(model, sources), targets), range(0, 11 * dates, 11)
+    return np.mean([ours[k : k + 10] == true[k : k + 10] for ours, true in pairs for k in starts])
 
 
 right = {"one state": [[accuracy(model, dates) for dates in (1, 2, 3)] for model in plain]}

@@ -69,7 +69,7 @@ assert race(readable=readable, pytorch=pytorch)
 
 # %% [markdown]
 r"""
-The answers are the same, and on the machines that we tried, ours takes several times as long. Before changing anything, we should find out why. A **profiler** notes how long each function runs.
+The answers are the same, and when we ran it, ours took well over twice as long. Before changing anything, we should find out why. A **profiler** notes how long each function runs.
 
 **Predict.** Is the time in the forward pass or the backward? In the matrix products, or in the sigmoids?
 """
@@ -152,7 +152,7 @@ assert race(readable=lambda: lstm_forward(xs, zeros, zeros, p)[-1]["h"], stacked
 
 # %% [markdown]
 r"""
-The gain is modest, and on some machines there is none. The arithmetic is the same, and each gate is now scattered across the rows of `a`, which slows the sigmoids. We will mend that in step 3.
+The gain is modest, and you may see none. The arithmetic is the same, and each gate is now scattered across the rows of `a`, which slows the sigmoids. We will mend that in step 3.
 
 ## Step 2: take out of the loop what need not wait
 

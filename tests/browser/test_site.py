@@ -29,7 +29,7 @@ def page(browser):
     page.on("requestfailed", lambda request: failures.append(request.url))
     page.on("pageerror", lambda error: failures.append(str(error)))
     yield page
-    assert not failures
+    assert not set(failures) - {"about:blank"}  # which a frame shows until it is scrolled to
 
 
 class Links(HTMLParser):
