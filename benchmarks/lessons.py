@@ -55,7 +55,7 @@ def main() -> None:
         times.append(seconds)
         silence = longest_silence(notebook)
         print(f"| {path.stem} | {seconds:.0f} | {megabytes:.0f} | {silence:.1f} |", flush=True)
-    print(f"| mean | {sum(times) / len(times):.0f} | | |")
+    print(f"| all | {sum(times):.0f} | | |")
 
 
 if __name__ == "__main__":

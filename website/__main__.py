@@ -68,7 +68,7 @@ def main() -> int:
         sources, cache = Path(workroom, "sources"), Path(workroom, "cache")
         print("Running the lessons for their explorers. This takes a few minutes.", flush=True)
         stage(sources, args.live)
-        options = ["--quiet", "--fail-on-warning", "-c", HERE, "-d", cache]
+        options = ["--quiet", "--fail-on-warning", "-c", str(HERE), "-d", str(cache)]
         options += ["-D", f"html_static_path={sources / '_static'}"]
         status = subprocess.call([sys.executable, "-m", "sphinx", *options, sources, args.out])
     if not status:

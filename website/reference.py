@@ -41,9 +41,9 @@ def commands() -> str:
 
 def _described(name: str, value: Any) -> Iterator[str]:
     try:
-        given = inspect.signature(value).parameters.values()
+        given = list(inspect.signature(value).parameters.values())
     except ValueError:  # an exception's class has none
-        given = {}.values()  # type: ignore[assignment]
+        given = []
     plain = [p.replace(annotation=p.empty) for p in given if p.name != "self"]
     shown = re.sub(r"<(?:class|function) '?([\w.]+)[^>]*>", r"\1", str(inspect.Signature(plain)))
     yield f"```python\n{name}{shown}\n```"
