@@ -59,7 +59,7 @@ def differing(a: Array, b: Array, tolerance: float) -> Array:
     """Flag the entries that differ, or give one flag if they cannot be paired."""
     if a.shape != b.shape or a.dtype == object or b.dtype == object:
         return np.array(a.shape != b.shape or a.tolist() != b.tolist())
-    return ~np.isclose(a, b, rtol=tolerance, atol=tolerance / 100)
+    return ~np.isclose(a, b, rtol=tolerance, atol=tolerance / 100, equal_nan=True)
 
 
 def truth(exercise: Exercise, mutant: Answer, cases: list[Case]) -> tuple[set[str], int | None]:

@@ -33,7 +33,7 @@ def _a_finished_step(draw: Draw) -> tuple[Any, ...]:
 
 def _some_stops(draw: Draw) -> tuple[Array, int]:
     n, stops = draw.inputs, np.zeros(20, bool)
-    stops[1] = n == 5  # among the a's, where it does not count
+    stops[1] = n in (2, 5)  # among the a's, where it does not count
     stops[[n + draw.hidden, 18]] = n != 2  # or never
     return stops, n
 
