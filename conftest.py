@@ -15,9 +15,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    """Offer the long run of `tests/released/`."""
-    meaning = "run every released lesson and assignment, and not only a few"
-    parser.addoption("--every-released-notebook", action="store_true", help=meaning)
+    """Offer the long run."""
+    meaning = "also run every released lesson and assignment, and every lesson with its solutions"
+    parser.addoption("--thorough", action="store_true", help=meaning)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,8 +27,10 @@ def _own_jupyter_data(tmp_path_factory: pytest.TempPathFactory) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Keep each notebook's cells on one worker, in order."""
+    if not config.getoption("--thorough"):
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     for item in items:
         if item.path.suffix == ".ipynb":
             item.add_marker(pytest.mark.slow)

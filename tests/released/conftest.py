@@ -1,4 +1,4 @@
-"""The class folder that the release made, unpacked afresh for each test."""
+"""The class folders that the releases made, unpacked afresh for each test."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,9 @@ import pytest
 
 
 @pytest.fixture
-def released_class(tmp_path, monkeypatch):
-    shutil.unpack_archive(Path(__file__).parent / "0.1/class.zip", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
+def enter_class(tmp_path, monkeypatch):
+    def enter(release):
+        shutil.unpack_archive(Path(__file__).parent / release / "class.zip", tmp_path)
+        monkeypatch.chdir(tmp_path)
+
+    return enter

@@ -1,9 +1,11 @@
-"""Every released name, argument, command and flag is still there."""
+"""Every name, argument, command and flag that the release's docs show is still there."""
 
 import importlib.util
 import json
+import pkgutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -12,46 +14,50 @@ import rnnlib
 
 import surface
 
-ROOT, RELEASE = Path(__file__).parents[2], Path(__file__).parent / "0.1"
-NAMES, COMMANDS = (json.loads((RELEASE / f).read_bytes()) for f in ("names.json", "commands.json"))
+ROOT, RELEASE = Path(__file__).parents[2], Path(__file__).parent / "0.2"
+NAMES = (RELEASE / "names.txt").read_text(encoding="utf-8").splitlines()
+COMMANDS = json.loads((RELEASE / "commands.json").read_bytes())
+# Each of these has its upgrade step in CHANGELOG.md.
+REMOVED = {"class grade --require-isolation"}
 RUN_SCRIPT = {
     "build": ["LESSON"],
     "site": ["--out", "--live"],
     "--no-lab": ["rnnlib start"],
     **{
         name: [f"rnnlib {name}"]
-        for name in ["start", "restore", "train", "sample", "score", "explore", "class"]
+        for name in ["start", "restore", "progress", "train", "sample", "score", "explore", "class"]
     },
 }
-# `explore` must tell these from no choice at all, so its signature has None. A test below has them.
-OPENS_ON = {"signal": "'h'", "unit": "0"}
 
 
-def breaks(then, now):
-    """Return the parameters that make a call fail, or mean something else."""
-    in_order = [p for p in then if p[1].startswith("POSITIONAL")]
-    moved = [old for k, old in enumerate(in_order) if [old] != now[k : k + 1]]
-    defaults = {name: default for name, _, default in now}
-    lost = [p for p in then if defaults.get(p[0], "absent") != p[2]]
-    known = {name for name, *_ in then}
-    demanded = [p for p in now if p[0] not in known and p[2] is None and "VAR" not in p[1]]
-    return moved + lost + demanded
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_name_takes_the_arguments_that_it_took(name):
-    now = surface.describe(*name.split(":"))
-    if name.endswith(":explore"):
-        now[""] = [[*p[:2], OPENS_ON.get(p[0], p[2])] for p in now[""]]
-    for member, parameters in NAMES[name].items():
-        assert not breaks(parameters, now[member]), member
+@pytest.mark.parametrize("line", [line for line in NAMES if line[0] != "#" and line not in REMOVED])
+def test_a_name_takes_the_arguments_that_were_shown(line):
+    name, is_called, shown = line.removesuffix(")").partition("(")
+    value = pkgutil.resolve_name(name)
+    assert not (is_called and surface.breaks(shown, value))
 
 
 def test_a_break_is_noticed():
-    a, b = ["a", "POSITIONAL_OR_KEYWORD", None], ["b", "POSITIONAL_OR_KEYWORD", "1"]
-    assert not breaks([a], [a, b])
-    for now in ([a], [b, a], [a, [*b[:2], "2"]], [a, b, ["c", "KEYWORD_ONLY", None]]):
-        assert breaks([a, b], now)
+    shown = "_1, /, b=1, *, c=..."
+    assert not surface.breaks(shown, lambda renamed, b=1, c=5, added=0: None)
+    for now in (
+        lambda a, b=1: None,
+        lambda a, c=0, b=1: None,
+        lambda a, renamed=1, c=0: None,
+        lambda a, b=2, c=0: None,
+        lambda a, b=1, *, c: None,
+        lambda a, b=1, c=0, *, added: None,
+    ):
+        assert surface.breaks(shown, now)
+
+
+def test_what_is_returned_has_the_attributes_that_were_shown():
+    scope = {}
+    for line in (RELEASE / "attributes.txt").read_text(encoding="utf-8").splitlines():
+        code, _, attributes = line.partition("  # has ")
+        exec(code, scope)
+        for attribute in attributes.split():
+            attrgetter(attribute)(scope[code.split()[0]])
 
 
 def test_the_explorer_opens_where_it_did_unless_a_shipped_model_is_given_no_choice():
@@ -76,7 +82,12 @@ def test_the_explorer_has_its_documented_attributes(tmp_path):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_takes_the_flags_that_it_took(command):
-    then, now = COMMANDS[command], surface.options_of(command)
+    then = {
+        flag: takes
+        for flag, takes in COMMANDS[command].items()
+        if f"{command} {flag}" not in REMOVED
+    }
+    now = surface.options_of(command)
     assert {flag: now.get(flag) for flag in then} == then
     assert not [flag for flag, (_, required) in now.items() if required and flag not in then]
 

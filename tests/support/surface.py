@@ -1,53 +1,72 @@
-"""Describing names and commands as JSON, so that a release can be held beside today's code."""
+"""What code uses of our packages, and whether today's names and commands still serve it."""
 
 import argparse
 import ast
 import contextlib
 import inspect
-import re
-from importlib import import_module
+import pkgutil
 from unittest import mock
 
 from rnnlib.cli import main
 
+PACKAGES = ("rnnlib", "rnncourse")
 
-def imports_in(code):
-    """Yield `(module, name)` for each name that the code takes from rnnlib, also by a dot."""
-    tree, modules = ast.parse(code), {"rnnlib": "rnnlib"}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "rnnlib":
+
+def uses_in(code):
+    """Yield `"module:name"` for each use of our packages, with its `ast.Call` if it is a call."""
+    nodes, imported = list(ast.walk(ast.parse(code))), {"rnnlib": "rnnlib:"}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] in PACKAGES:
             for alias in node.names:
-                yield node.module, alias.name
-                if alias.name in ("viz", "probe", "scratch"):
-                    modules[alias.name] = f"rnnlib.{alias.name}"
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
-            yield modules[node.value.id], node.attr
+                imported[alias.asname or alias.name] = f"{node.module}:{alias.name}."
+                yield f"{node.module}:{alias.name}", None
+    for node in nodes:
+        call = node if isinstance(node, ast.Call) else None
+        if call or isinstance(node, ast.Attribute):
+            first, *rest = ast.unparse(call.func if call else node).split(".")
+            if first in imported and all(map(str.isidentifier, rest)):
+                yield (imported[first] + ".".join(rest)).rstrip("."), call
 
 
-def describe(module, name):
-    """Return the parameters of a name and of each of its methods. Plain values have none."""
-    value = getattr(import_module(module), name)
-    described = {"": _parameters(value)}
-    if inspect.isclass(value):
-        for owner in (base for base in value.__mro__ if base.__module__.startswith("rnn")):
-            members = (member for member in vars(owner) if not member.startswith("_"))
-            described |= {member: _parameters(getattr(value, member)) for member in members}
-    return described
+def expect_to_work(name, call=None):
+    """Raise unless the name is there, and takes the arguments of this call."""
+    value = pkgutil.resolve_name(name)
+    if call and not inspect.isbuiltin(value):
+        by_position = [each for each in call.args if not isinstance(each, ast.Starred)]
+        by_name = {each.arg: each for each in call.keywords if each.arg}
+        is_whole = len(by_position) + len(by_name) == len(call.args) + len(call.keywords)
+        signature = inspect.signature(value)
+        (signature.bind if is_whole else signature.bind_partial)(*by_position, **by_name)
 
 
-def _parameters(value):
-    try:
-        parameters = inspect.signature(value).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    return [[p.name, p.kind.name, _default(p)] for p in parameters]
+def breaks(shown, function):
+    """Return the parameters that would make a call of the form `shown` fail, or mean otherwise."""
+    then = list(inspect.signature(eval(f"lambda {shown}: None")).parameters.values())
+    now = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    in_order = [p for p in now if p.kind <= p.VAR_POSITIONAL]
+    by_name = {p.name: p for p in now if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    by_name["**"] = next((p for p in now if p.kind is p.VAR_KEYWORD), None)
+    broken, served = [], []
+    for place, old in enumerate(then):
+        if old.kind <= old.VAR_POSITIONAL:
+            new = in_order[place] if place < len(in_order) else None
+        else:
+            new = by_name.get("**" if old.kind is old.VAR_KEYWORD else old.name)
+        served.append(new and new.name)
+        if not (new and _serves(new, old)):
+            broken.append(old.name)
+    required = [p.name for p in now if p.default is p.empty and "VAR" not in p.kind.name]
+    return broken + [name for name in required if name not in served]
 
 
-def _default(parameter):
-    if parameter.default is parameter.empty:
-        return None
-    return re.sub(r" at 0x\w+", "", repr(parameter.default))
+def _serves(new, old):
+    if old.kind is old.POSITIONAL_OR_KEYWORD and (new.name, new.kind) != (old.name, old.kind):
+        return False
+    if old.default is ...:
+        return new.default is not new.empty
+    return (
+        new.kind is old.kind if "VAR" in old.kind.name else old.default in (old.empty, new.default)
+    )
 
 
 def options_of(command):

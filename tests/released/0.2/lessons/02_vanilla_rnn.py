@@ -1,0 +1,499 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 49f1b59bb6eb1430
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 02. The vanilla RNN
+#
+# **How can a few numbers remember a text of any length?**
+#
+# A fixed window lost the opening bracket as soon as it slid out of view. In this lesson you build a model with no window at all. You will work one step of it by hand, run it over a sequence in NumPy, watch its memory move as it reads, and choose weights that solve the bracket problem for any number of dots.
+#
+# *About 45 minutes.*
+
+# %%
+import numpy as np
+
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import Cell, explore, viz
+from rnnlib.text import PARROT, Vocabulary, one_hot
+
+np.set_printoptions(precision=2, suppress=True)
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## A running summary
+#
+# Think of adding up a long column of figures. You do not keep the figures in your head. You keep one running total, and each new figure updates it.
+#
+# A **recurrent neural network**, or RNN, reads in the same way. It keeps a short list of numbers called the **hidden state**, $h$. Each entry of the list is called a **unit**. At every step the network mixes the old state with the new input to make the next state. In the diagram, find the two things that go in, and the one that comes out.
+
+# %%
+diagram("rnn_step")
+
+# %% [markdown]
+# Here is the same step as an equation:
+#
+# $$h_t = \tanh(W x_t + U h_{t-1} + b)$$
+#
+# | Symbol | What it is | Shape |
+# |---|---|---|
+# | $x_t$ | the input at step $t$, such as a one-hot vector | (input,) |
+# | $h_{t-1}$, $h_t$ | the state before and after reading it | (hidden,) |
+# | $W$ | how each input moves each unit | (hidden, input) |
+# | $U$ | how each old unit moves each new unit | (hidden, hidden) |
+# | $b$ | the **bias**, a constant push on each unit | (hidden,) |
+#
+# The numbers in $W$, $U$ and $b$ are the network's **weights**. This plainest form of RNN is known as *vanilla*.
+#
+# The function $\tanh$ is applied to each unit separately. A function that bends a weighted sum in this way is called an **activation function**, or a *nonlinearity*. Notice how straight it is near zero, and how flat far from it. Both will matter.
+
+# %%
+a = np.linspace(-4, 4, 101)
+viz.plot_lines(
+    {"tanh": np.tanh(a)},
+    at=a,
+    x="a",
+    y="tanh(a)",
+    caption="tanh is an S-shaped curve through zero. It flattens towards -1 on the left and 1 "
+    "on the right.",
+)
+
+# %% [markdown]
+# However long the text, the state stays between $-1$ and $1$. The bend matters too. Without it, the state would be only a weighted sum of the inputs, and the effect of a token could never depend on which tokens came before it.
+#
+# ## One step by hand
+#
+# Take a vocabulary of two tokens, `a` and `b`, and a network with two units. We keep its weights in a dict named `p`, short for *parameters*, which is another word for weights.
+
+# %%
+p = {
+    "W": np.array([[1.0, -1.0], [0.0, 0.0]]),
+    "U": np.array([[0.0, 0.0], [2.0, 0.0]]),
+    "b": np.array([0.0, 0.0]),
+}
+
+# %% [markdown]
+# The state starts at zero, and the network reads `a`, which is $x = (1, 0)$. Then $Wx$ is the first column of $W$, and $Uh$ is zero, so the new state is $(\tanh 1, \tanh 0)$.
+
+# %%
+np.tanh(p["W"] @ [1, 0] + p["U"] @ [0, 0] + p["b"])
+
+# %% [markdown]
+# **Predict.** Next it reads `b`, which is $x = (0, 1)$. Work out $Wx$ and $Uh$ on paper. What sign will units 0 and 1 have?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "second step",
+    "Both are negative",
+    "Unit 0 is negative, and unit 1 is zero",
+    "Unit 0 is negative, and unit 1 is positive",
+    "Both are positive",
+)
+
+# %%
+h2 = np.tanh(p["W"] @ [0, 1] + p["U"] @ [0.76, 0] + p["b"])
+h2
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "second step",
+    lambda: f"Unit 0 is {h2[0]:+.2f}, and unit 1 is {h2[1]:+.2f}.",
+    "The tempting answer is “zero” for unit 1, because its row of W is all zeros. But it also listens to the old state, through U.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# $Wx = (-1, 0)$ and $Uh = (0, 1.52)$. Unit 0 says what has just been read: positive for `a`, negative for `b`. Unit 1 reads no input at all. Through $U$ it copies what unit 0 said a step ago, so it is still positive. That is a memory, one step deep.
+#
+# </details>
+
+# %% [markdown]
+# ## Many sequences at once
+#
+# Computers are much faster at one large product than at many small ones, so we read a **batch** of sequences side by side, one in each row. Then `x` has shape `(batch, input)` and `h` has shape `(batch, hidden)`. With vectors as rows, the product $Wx$ is written `x @ W.T`. The equations in this course use the first form and the code uses the second.
+
+# %%
+x = np.array([[1, 0], [0, 1], [1, 0]])  # three sequences, which are now reading a, b and a
+x @ p["W"].T
+
+
+# %% [markdown]
+# ### Exercise: `rnn_step`
+
+# %% tags=["exercise"]
+def rnn_step(x, h_prev, p):
+    """Return the next hidden state, (batch, hidden).
+
+    x: (batch, input)    h_prev: (batch, hidden)    p: a dict with "W", "U" and "b"
+    """
+    raise NotImplementedError
+
+
+rnn_step = checked(rnn_step)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Copy the equation term by term. $U h_{t-1}$ turns round just as $W x_t$ did. NumPy adds the bias to every row for you.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def rnn_step(x, h_prev, p):
+#     return np.tanh(x @ p["W"].T + h_prev @ p["U"].T + p["b"])
+# ```
+#
+# </details>
+
+# %%
+rnn_step(x, np.zeros((3, 2)), p)
+
+# %% [markdown]
+# ## Unrolling
+#
+# To read a whole text we repeat the step, handing each new state on to the next. Drawing the repeats side by side is called **unrolling** the network. Look at the labels on the arrows; we come to the predictions $y$ at the end of the lesson.
+
+# %%
+viz.draw_unrolled()
+
+
+# %% [markdown]
+# There is only one $W$ and one $U$, used again at every step. This is called **weight sharing**, and it is why the same network can read three characters or three million.
+#
+# Throughout the course a sequence is an array of shape `(time, batch, features)`, where the **features** are the numbers that describe one token. Time comes first, so that `for x in xs` walks through it.
+#
+# ### Exercise: `rnn_forward`
+#
+# Call your `rnn_step` in a loop.
+
+# %% tags=["exercise"]
+def rnn_forward(xs, h0, p):
+    """Return the state after each step, (time, batch, hidden).
+
+    xs: (time, batch, input)    h0: (batch, hidden), the state before the first step
+    """
+    raise NotImplementedError
+
+
+rnn_forward = checked(rnn_forward)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Start with `h = h0`. For each `x`, replace `h` by the next state and append it to a list. `np.stack` turns a list of arrays into one array with a new first axis.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def rnn_forward(xs, h0, p):
+#     h = h0
+#     hs = []
+#     for x in xs:
+#         h = rnn_step(x, h, p)
+#         hs.append(h)
+#     return np.stack(hs)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Here is our two-unit network on a longer text. Compare each column's lower number with the upper number one column to its left.
+
+# %%
+xs = one_hot(np.array([[0], [1], [1], [0], [0], [1]]), 2)  # "abbaab", as a batch of one
+hs = rnn_forward(xs, np.zeros((1, 2)), p)
+
+viz.plot_matrix(
+    hs[:, 0].T,
+    rows=["0", "1"],
+    columns=list("abbaab"),
+    x="character just read",
+    y="unit",
+    caption="Two units over six steps. Unit 0 follows the input, and unit 1 follows unit 0 "
+    "one step late.",
+)
+
+# %% [markdown]
+# The signs agree all the way along. The two units hold the last two characters, so this network has made itself a window of 2.
+#
+# ## Watching the state
+#
+# Now a larger network with random weights reads real text. The widget below runs your own step function. To give it one, we wrap the step and its weights in a `Cell`. A `Cell` expects the step to return a dict, because later steps will have several results, and `carries` says which of them go on to the next step.
+
+# %%
+letters = Vocabulary.of_characters(PARROT)  # PARROT is a paragraph that we wrote for the course
+rng = np.random.default_rng(SEED)
+random_p = {
+    "W": rng.normal(0, 0.7, (16, len(letters))),
+    "U": rng.normal(0, 0.2, (16, 16)),
+    "b": np.zeros(16),
+}
+
+
+def named_step(x, h_prev, p):
+    return {"h": rnn_step(x, h_prev, p)}
+
+
+# %% [markdown]
+# Each character is coloured by one unit's value just after reading it, and the heat map shows all sixteen. Press **Play**, and click a row to choose another unit. Then change the first letter of the text, and watch how far to the right the colours change.
+
+# %%
+random_rnn = Cell(named_step, random_p, carries=["h"])
+explore(random_rnn, "the male has a crimson cap and the female has a green one", encoder=letters)
+
+# %% [markdown]
+# The change dies away within a word or two. We can put a number on that, by reading two texts that differ only in their first letter and measuring the distance between their states.
+
+# %%
+pair = np.stack([letters.encode(first + "he male has a crimson cap") for first in "ts"], axis=1)
+both = rnn_forward(one_hot(pair, len(letters)), np.zeros((2, 16)), random_p)
+distance = np.linalg.norm(both[:, 0] - both[:, 1], axis=1)  # one number for each step
+
+distance[:16]
+
+# %% [markdown]
+# This network has no fixed window, but its memory fades. Must it?
+#
+# ## One unit, left alone
+#
+# Take one unit with no input, so that $h_t = \tanh(U h_{t-1})$ where $U$ is a single number. Start it at $h = 0.5$.
+#
+# **Predict.** We try $U = 0.5$, $U = 1$ and $U = 2$. What will $h$ do over 30 steps when $U$ is exactly 1?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("one unit", "Stay at 0.5", "Sink towards 0", "Rise towards 1")
+
+# %%
+silence, start, paths = np.zeros((30, 1, 1)), np.array([[0.5]]), {}
+for U in (0.5, 1.0, 2.0):
+    one_unit = {"W": np.zeros((1, 1)), "U": np.array([[U]]), "b": np.zeros(1)}
+    paths[f"U = {U}"] = [0.5, *rnn_forward(silence, start, one_unit).ravel()]
+
+viz.plot_lines(
+    paths,
+    x="step",
+    y="h",
+    caption="The state of one unit over 30 steps with no input, for three values of U.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "one unit",
+    lambda: f"With U = 1, h has gone from 0.5 to {paths['U = 1.0'][-1]:.2f}.",
+    "The tempting answer is “staying put”, because multiplying by 1 changes nothing. But the result also passes through tanh, thirty times.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Even $U = 1$ leaks, because $\tanh$ always shrinks its input a little. With $U = 2$ the unit pushes itself outwards until the flat part of $\tanh$ stops it, and there it stays. Had it started below zero, it would have settled at $-0.96$.
+#
+# </details>
+
+# %% [markdown]
+# A unit that holds itself in either of two positions is called a **latch**.
+#
+# ### Exercise: `latch_weights`
+#
+# Choose the weights of one unit that reads three tokens: `(`, `.` and `[`, with ids 0, 1 and 2. After `(` and any number of dots from 10 to 100, $h$ must be above 0.5. After `[` and the dots, it must be below $-0.5$. Many answers work.
+
+# %% tags=["exercise"]
+def latch_weights():
+    """Return a dict of NumPy arrays: "W" of shape (1, 3), "U" (1, 1) and "b" (1,)."""
+    raise NotImplementedError
+
+
+latch_weights = checked(latch_weights)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# The three entries of `W` are the pushes that `(`, `.` and `[` give the unit. The brackets should push in opposite directions, and a dot should not push at all. The plot above suggests a `U`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def latch_weights():
+#     return {"W": np.array([[4.0, 0.0, -4.0]]), "U": np.array([[2.0]]), "b": np.array([0.0])}
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Here your latch reads some brackets and dots. Add as many dots as you like. Is your `W` strong enough for a later bracket to flip the latch?
+
+# %%
+latch = Cell(named_step, latch_weights(), carries=["h"])
+explore(latch, "...(.............[.......(..........", encoder=Vocabulary.of_characters("(.["))
+
+# %% [markdown]
+# ## From state to prediction
+#
+# A state is not yet a guess. A second set of weights, the **output layer** (also called the *head*), turns it into one score for each token that could come next. These scores are called **logits**:
+#
+# $$z_t = W_{\text{out}} h_t + b_{\text{out}}$$
+#
+# Logits can be any numbers, but probabilities must be positive and add up to 1. The **softmax** makes them positive with $\exp$, and then divides by their sum:
+#
+# $$y_t[k] = \frac{\exp z_t[k]}{\sum_j \exp z_t[j]}$$
+#
+# For the logits $(2, 0)$ that is $(7.39, 1) / 8.39 = (0.88, 0.12)$.
+#
+# There is a trap. `np.exp(1000)` is too large for a float. Subtracting the same number from every logit multiplies the top and bottom of the fraction alike, and changes nothing. So subtract the largest logit first, and no exponential can exceed 1.
+#
+# Each row needs its own largest logit and its own sum. `axis=-1` means the last axis, and `keepdims=True` leaves that axis in place with length 1, so that the result lines up with the rows.
+
+# %%
+scores = np.array([[1, 5, 3], [20, 10, 0]])
+scores - scores.max(axis=-1, keepdims=True)
+
+
+# %% [markdown]
+# ### Exercise: `softmax`
+
+# %% tags=["exercise"]
+def softmax(logits):
+    """Return probabilities of the same shape, which add up to 1 along the last axis.
+
+    `logits` may have any number of axes, and its entries may be huge.
+    """
+    raise NotImplementedError
+
+
+softmax = checked(softmax)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Shift as in the cell above, take `np.exp`, and divide by a sum that also has `axis=-1, keepdims=True`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def softmax(logits):
+#     shifted = logits - logits.max(axis=-1, keepdims=True)  # same answer, and exp stays at most 1
+#     exps = np.exp(shifted)
+#     return exps / exps.sum(axis=-1, keepdims=True)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Give the latch an output layer with two logits, for `)` and `]`, and ask it the question that beat the n-gram.
+
+# %%
+W_out = np.array([[5.0], [-5.0]])
+
+
+def probability_of_round(dots):
+    inputs = one_hot(np.array([[0]] + [[1]] * dots), 3)
+    last_h = rnn_forward(inputs, np.zeros((1, 1)), latch_weights())[-1]
+    return softmax(last_h @ W_out.T)[0, 0]
+
+
+for dots in (4, 5, 100):
+    print(f"after ( and {dots:3} dots, the probability of ) is {probability_of_round(dots):.3f}")
+
+# %% [markdown]
+# One unit does what no window could. But we chose its weights by thinking, and that will not work for English. Here is the random network with a random output layer, predicting each next character of the paragraph. It reads all the ids but the last, and its targets are all but the first. A `None` in an index adds an axis of length 1, here to make a batch of one.
+
+# %%
+ids = letters.encode(PARROT)
+states = rnn_forward(one_hot(ids[:-1, None], len(letters)), np.zeros((1, 16)), random_p)
+random_W_out = np.random.default_rng(SEED + 1).normal(0, 0.2, (len(letters), 16))
+y = softmax(states[:, 0] @ random_W_out.T)
+loss = -np.log(y[np.arange(len(y)), ids[1:]]).mean()
+
+print(f"loss {loss:.1f}, chance level {np.log(len(letters)):.1f}")
+
+# %% [markdown] editable=false
+# It is no better than the chance level, and it has over a thousand weights. The network will have to find them for itself.
+#
+# ## Recap
+#
+# An RNN carries a hidden state, and updates it with the same weights at every step. An output layer and a softmax turn the state into probabilities. How long the state remembers depends on $U$: a small one fades, and a large one can latch.
+#
+# **1.** An RNN has 30 inputs and 100 units. How many numbers are in $W$, $U$ and $b$? How does that change if the text is ten times longer?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# $100 \times 30 + 100 \times 100 + 100 = 13{,}100$. It does not change, because every step uses the same weights.
+#
+# </details>
+# <p></p>
+#
+# **2.** Could the latch remember *how many* brackets were open, or a number such as 0.3?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# No. From anywhere but exactly 0, it slides to one of two resting places, so it keeps a sign and loses everything else. Keeping an amount is a harder problem, which we meet in lesson 06.
+#
+# </details>
+# <p></p>
+#
+# **3.** If $U$ is all zeros, which model from lesson 01 does the RNN resemble?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# One with a window of 1. The state, and so the prediction, depends only on the token just read.
+#
+# </details>
+# <p></p>
+#
+# **The original paper.** Jeffrey Elman, *Finding Structure in Time* (1990), trains this network to predict letters and words, and looks inside its hidden state.
+
+# %%
+progress(2)
+
+# %% [markdown]
+# Next: [03. Training an RNN](03_training_an_rnn.ipynb)

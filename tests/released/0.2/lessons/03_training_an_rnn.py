@@ -1,0 +1,632 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: d9e65efb47ac6953
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 03. Training an RNN
+#
+# **Can a network find its own weights, and what has it learned when it does?**
+#
+# In lesson 02 we set five weights by hand. Here an RNN finds some sixteen thousand by itself, until it can write out a paragraph word for word. On the way you will meet PyTorch, write the RNN as a PyTorch module, and write the training step that the rest of the course relies on. Then we test what it has really learned.
+#
+# *About an hour. No PyTorch is assumed.*
+
+# %%
+from textwrap import fill
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from rnncourse.lesson import check, checked, diagram, guess, progress, reveal
+from rnnlib import explore, viz
+from rnnlib.text import PARROT, PARROT_RETOLD, Vocabulary
+
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## PyTorch in three ideas
+#
+# **Tensors.** A tensor is PyTorch's array, and it behaves much like NumPy's. The main difference in spelling is that `axis` is called `dim`. `.item()` turns a tensor that holds one number into a plain Python number.
+
+# %%
+a = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+a @ a.T, a.sum(dim=0), a.sum().item()
+
+# %% [markdown]
+# **Gradients.** Suppose that a loss depends on one weight, as $L = (w - 3)^2$. Its slope is $2(w - 3)$, which at $w = 1$ is $-4$. The slope is negative, so raising $w$ lowers the loss. With many weights there is one such slope for each, and together they are called the **gradient**.
+#
+# PyTorch works gradients out for us. Mark a tensor with `requires_grad`, and PyTorch records what is done with it. Then `backward()` runs the chain rule back through that record, and leaves the slope in `.grad`. This service is called **autograd**, and in lesson 04 you will do its job yourself.
+
+# %%
+w = torch.tensor(1.0, requires_grad=True)
+loss = (w - 3) ** 2
+loss.backward()
+w.grad
+
+# %% [markdown]
+# **Optimisers.** To learn, we move each weight a little way against its slope, and repeat. This is **gradient descent**, and the size of the move is set by the **learning rate**, `lr`. An **optimiser** makes the move for us. A setting such as `lr`, which we choose and training does not, is called a **hyperparameter**. The number of units is another.
+#
+# One detail catches everybody once: `backward()` *adds* to `.grad`, so the old gradient has to be cleared first.
+
+# %%
+w = torch.tensor(1.0, requires_grad=True)
+optimizer = torch.optim.SGD([w], lr=0.25)
+for _ in range(5):
+    loss = (w - 3) ** 2
+    optimizer.zero_grad()  # clear the old gradient
+    loss.backward()  # work out the new one
+    optimizer.step()  # w = w - lr * w.grad
+    print(f"w = {w.item():.3f}")
+
+# %% [markdown]
+# Each round of that loop is one **update**, also called a *training step*, and $w$ closes in on 3. All the training in this course is this loop, with a more interesting loss.
+
+# %%
+diagram("training_loop")
+
+# %% [markdown]
+# ## Cutting text into examples
+#
+# Here is our text. We lower-case it and split it at spaces, so a token is a word together with any punctuation attached to it.
+
+# %%
+words = Vocabulary.of_words(PARROT)
+ids = words.encode(PARROT)
+print(fill(PARROT, 90), f"\n\n{len(ids)} words, {len(words)} of them distinct")
+
+# %% [markdown]
+# Text comes with its own right answers: the target for each word is the word after it. We cut out short **windows**, one starting at every position, and train on them side by side as a batch. These windows are only a way to cut up the work. Unlike an n-gram model, the trained network can read on for as long as we like.
+
+# %%
+diagram("windows")
+
+
+# %% [markdown]
+# For the ids `[10, 11, 12, 13, 14]` and a length of 3 there are two windows. Time runs down the columns:
+#
+# ```
+# inputs = [[10, 11],      targets = [[11, 12],
+#           [11, 12],                 [12, 13],
+#           [12, 13]]                 [13, 14]]
+# ```
+#
+#
+# ### Exercise: `make_windows`
+
+# %% tags=["exercise"]
+def make_windows(ids, length):
+    """Return two NumPy arrays, inputs and targets, each (length, len(ids) - length)."""
+    raise NotImplementedError
+
+
+make_windows = checked(make_windows)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# The window that begins at `start` is `ids[start : start + length]`, and its targets begin one place later. `np.stack(windows, axis=1)` stands a list of windows up as columns.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def make_windows(ids, length):
+#     starts = range(len(ids) - length)
+#     inputs = np.stack([ids[start : start + length] for start in starts], axis=1)
+#     targets = np.stack([ids[start + 1 : start + length + 1] for start in starts], axis=1)
+#     return inputs, targets
+# ```
+#
+# </details>
+
+# %% [markdown]
+# It is always worth turning a batch back into text, to see what the model will be given. Then we make tensors. `F`, imported at the top, is PyTorch's collection of plain functions. `F.one_hot` is your `one_hot` for tensors, and since it gives integers, `.float()` converts them.
+
+# %%
+input_ids, target_ids = make_windows(ids, 12)
+print(words.decode(input_ids[:, 0]), words.decode(target_ids[:, 0]), sep="\n")
+
+xs = F.one_hot(torch.tensor(input_ids), len(words)).float()
+targets = torch.tensor(target_ids)
+xs.shape, targets.shape
+
+
+# %% [markdown]
+# ## The RNN as a module
+#
+# A PyTorch **module** is an object that owns weights. Any attribute that is wrapped in `nn.Parameter` gets gradients, and is listed by `model.parameters()` for the optimiser.
+#
+# This lesson's RNN is the one from lesson 02, but with the names that many other books use. **They swap the letters**: here `Ux` multiplies the input, and `Wh` the state. The matrices are also stored ready to multiply, so there is no `.T`. From lesson 04 on we go back to our own names.
+#
+# ```
+# h      = tanh(bh + h @ Wh + x @ Ux)
+# logits = co + h @ Vo
+# ```
+#
+# | Here | Its shape | In lesson 02 |
+# |---|---|---|
+# | `Ux` | (input, hidden) | $W$, transposed |
+# | `Wh` | (hidden, hidden) | $U$, transposed |
+# | `bh` | (hidden,) | $b$ |
+# | `Vo` | (hidden, output) | $W_{\text{out}}$, transposed |
+# | `co` | (output,) | $b_{\text{out}}$ |
+#
+# ### Exercise: `MyRNN`
+#
+# There are two blanks. Start each matrix as `Ux` is started: random numbers from `torch.randn`, divided by the square root of the number of rows. Start the biases at zero. `torch.zeros`, `torch.tanh` and `torch.stack` work like their NumPy namesakes.
+#
+# `forward` is written for you. PyTorch runs it when you call the model itself, so `model(xs)` returns the *probabilities* and the last `h`.
+
+# %% tags=["exercise"]
+class MyRNN(nn.Module):
+    def __init__(self, input_size, hidden_size, output_size):
+        super().__init__()
+        self.input_size = input_size
+        self.Ux = nn.Parameter(torch.randn(input_size, hidden_size) / input_size**0.5)
+        raise NotImplementedError  # add Wh, bh, Vo and co
+
+    def logits(self, inputs, h0=None):
+        """Return the logits of every step, (time, batch, output), and the last h.
+
+        inputs: (time, batch, input)    h0: (batch, hidden), or None to start from zeros
+        """
+        raise NotImplementedError
+
+    def forward(self, inputs, h0=None):
+        scores, h = self.logits(inputs, h0)
+        return torch.softmax(scores, dim=-1), h
+
+
+MyRNN = checked(MyRNN)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `logits` is `rnn_forward` from lesson 02, except that it collects `self.co + h @ self.Vo` after each step. For the zeros, the batch size is `inputs.shape[1]` and the hidden size is `len(self.bh)`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# class MyRNN(nn.Module):
+#     def __init__(self, input_size, hidden_size, output_size):
+#         super().__init__()
+#         self.input_size = input_size
+#         self.Ux = nn.Parameter(torch.randn(input_size, hidden_size) / input_size**0.5)
+#         self.Wh = nn.Parameter(torch.randn(hidden_size, hidden_size) / hidden_size**0.5)
+#         self.bh = nn.Parameter(torch.zeros(hidden_size))
+#         self.Vo = nn.Parameter(torch.randn(hidden_size, output_size) / hidden_size**0.5)
+#         self.co = nn.Parameter(torch.zeros(output_size))
+#
+#     def logits(self, inputs, h0=None):
+#         h = torch.zeros(inputs.shape[1], len(self.bh)) if h0 is None else h0
+#         scores = []
+#         for x in inputs:
+#             h = torch.tanh(self.bh + h @ self.Wh + x @ self.Ux)
+#             scores.append(self.co + h @ self.Vo)
+#         return torch.stack(scores), h
+#
+#     def forward(self, inputs, h0=None):
+#         scores, h = self.logits(inputs, h0)
+#         return torch.softmax(scores, dim=-1), h
+# ```
+#
+# </details>
+
+# %% [markdown]
+# The library's `RNN` is the same module, with a seed and some checks on shapes. Let us copy its weights into yours, and compare.
+
+# %%
+from rnnlib.nn import RNN
+
+ours = RNN(len(words), 64, len(words), seed=SEED)
+yours = MyRNN(len(words), 64, len(words))
+yours.load_state_dict(ours.state_dict())  # a state_dict holds every weight by name
+
+print("Same logits:", torch.allclose(yours.logits(xs)[0], ours.logits(xs)[0], atol=1e-5))
+print(f"Each has {sum(weights.numel() for weights in ours.parameters()):,} weights.")
+
+
+# %% [markdown]
+# ## Training
+#
+# The loss is the cross-entropy of lesson 01. PyTorch's `F.cross_entropy(logits, targets)` takes **logits**, and applies the softmax itself. It wants one row of logits for each prediction, so we merge the time and batch axes: `logits.flatten(0, 1)` and `targets.flatten()`.
+#
+# ### Exercise: `train_step`
+
+# %% tags=["exercise"]
+def train_step(model, optimizer, xs, targets):
+    """Make one update. Return the loss from before it, as a plain number.
+
+    xs: (time, batch, words) one-hot    targets: (time, batch) ids
+    """
+    raise NotImplementedError
+
+
+train_step = checked(train_step)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `model.logits(xs)` returns two things, and you need the first. Compute the loss, and then use the three lines from the loop that moved `w`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def train_step(model, optimizer, xs, targets):
+#     logits, _ = model.logits(xs)
+#     loss = F.cross_entropy(logits.flatten(0, 1), targets.flatten())
+#     optimizer.zero_grad()
+#     loss.backward()
+#     optimizer.step()
+#     return loss.item()
+# ```
+#
+# </details>
+
+# %% [markdown]
+# We use an optimiser called **Adam**. It is gradient descent with two refinements: it averages recent gradients, and it gives each weight a step size of its own. We train the library's model and yours, each from its own random start. One pass over all the training data is called an **epoch**. Our text is so short that one batch holds it all, so here each update is an epoch.
+#
+# **Predict.** The vocabulary has about 90 words, and the starting weights are small. Roughly what will the very first loss be, in nats?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("first loss")
+
+
+# %%
+def train(model, xs, targets, step):
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
+    return [step(model, optimizer, xs, targets) for _ in viz.progress_bar(range(150))]
+
+
+torch.manual_seed(SEED)
+model, mine = RNN(len(words), 64, len(words)), MyRNN(len(words), 64, len(words))
+losses = {"rnnlib.nn.RNN": train(model, xs, targets, train_step)}
+losses["MyRNN"] = train(mine, xs, targets, train_step)
+
+# %%
+chance = np.log(len(words))
+viz.plot_lines(
+    losses,
+    levels={"chance level": chance},
+    x="update",
+    y="loss (nats per word)",
+    caption="The loss of each of the two models at every update.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "first loss",
+    lambda: (
+        f"The first loss is {losses['MyRNN'][0]:.2f}. The logarithm of {len(words)} is {chance:.2f}."
+    ),
+    "The tempting answer is “a huge number”, since the model knows nothing. But a model is punished only for being confidently wrong, and this one is not confident.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# The loss starts at the chance level, because small weights give nearly equal logits. That is worth checking in any model that you build. It ends a little above zero, and cannot do better: a window that opens on `the` gives no clue which `the` it is.
+#
+# </details>
+
+# %% [markdown]
+# ## Letting it speak
+#
+# To write, the model reads a word, we choose the next word from its probabilities, and we feed that word back in. A model that is fed its own outputs in this way is called **autoregressive**. The state has to be carried along too, or the model would know only the last word. Using a trained model, as opposed to training it, is called **inference**.
+#
+# ### Exercise: `generate`
+#
+# `y, h = model(x, h)` reads `x` starting from the state `h`, and `h=None` means zeros. Here `x` is a single word, one-hot, with shape `(1, 1, model.input_size)`, and `y` has the same shape.
+
+# %% tags=["exercise"]
+def generate(model, first, count, choose):
+    """Return a list of ids: `first`, and then `count` more.
+
+    `choose` takes a tensor of probabilities, of shape (words,), and returns an id.
+    """
+    raise NotImplementedError
+
+
+generate = checked(generate)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Keep a list that starts as `[first]`. Its last entry becomes an input with `F.one_hot(torch.tensor([[ids[-1]]]), model.input_size).float()`. The probabilities to choose from are `y[0, 0]`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def generate(model, first, count, choose):
+#     ids, h = [first], None
+#     for _ in range(count):
+#         x = F.one_hot(torch.tensor([[ids[-1]]]), model.input_size).float()  # (1, 1, words)
+#         y, h = model(x, h)
+#         ids.append(choose(y[0, 0]))
+#     return ids
+# ```
+#
+# </details>
+
+# %% [markdown]
+# The plainest choice is always to take the likeliest word. We give the model only the first word of the paragraph.
+
+# %%
+def likeliest(y):
+    return y.argmax().item()
+
+
+written = generate(model, int(ids[0]), len(ids) - 1, likeliest)
+by_mine = generate(mine, int(ids[0]), len(ids) - 1, likeliest)
+print(fill(words.decode(written), 90))
+print("\nWord for word:", written == list(ids), "   With MyRNN:", by_mine == list(ids))
+
+# %% [markdown]
+# Both models write out the whole paragraph. `the` occurs again and again, with many different words after it, so the model must be using its state to keep its place. Look for that in the widget: pick any unit, and compare its colour on one `the` and another.
+
+# %%
+explore(model, PARROT, encoder=words)
+
+
+# %% [markdown]
+# The same word leaves a different state each time, because the state also reflects the words before it.
+#
+# The other way to choose is to **sample**: draw a word at random, with the probabilities that the model gives. From `the` there are many ways to go.
+
+# %%
+def sampled(y):
+    return torch.multinomial(y, 1).item()
+
+
+torch.manual_seed(SEED)
+samples = [words.decode(generate(model, words.tokens.index("the"), 9, sampled)) for _ in range(8)]
+print(*samples, sep="\n")
+
+# %% [markdown]
+# ## What has it learned?
+#
+# Has the model learned anything about parrots, or about English? We can test it on held-out text: new sentences that use only words it knows.
+#
+# **Predict.** What will its loss be on these?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "new sentences",
+    "Near zero, as on the paragraph",
+    "Higher, but below the chance level",
+    "Above the chance level",
+)
+
+# %%
+new_ids = torch.tensor(words.encode(PARROT_RETOLD))
+logits, _ = model.logits(F.one_hot(new_ids[:-1, None], len(words)).float())
+new_loss = F.cross_entropy(logits[:, 0], new_ids[1:]).item()
+
+print(fill(PARROT_RETOLD, 90), f"\n\nloss {new_loss:.1f}, chance level {chance:.1f}")
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "new sentences",
+    lambda: f"The loss is {new_loss:.1f}, and the chance level is {chance:.1f}.",
+    "The tempting answer is “the middle option”, because knowing something seems better than knowing nothing. But the loss punishes misplaced confidence more than ignorance.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# It is far worse than a model that knows nothing. Look back at the samples: most are lifted straight from the paragraph. The model is sure that every phrase goes on as it did in the paragraph, and it pays heavily each time one does not. This is the **overfitting** of lesson 01, at its most extreme. With over a hundred weights for every word of text, memorising was the easiest way to lower the loss.
+#
+# Doing well on new data is called **generalising**, and it takes far more text than this. A training loss alone cannot tell you whether a model generalises, which is why we keep a validation set.
+#
+# </details>
+
+# %% [markdown]
+# ## Two mistakes that raise no error
+#
+# The first is to start the weights as plain `randn`, without dividing. The second is to hand `F.cross_entropy` probabilities, so that the softmax is applied twice.
+
+# %%
+def softmax_twice_step(model, optimizer, xs, targets):
+    y, _ = model(xs)  # probabilities, where logits were wanted
+    loss = F.cross_entropy(y.flatten(0, 1), targets.flatten())
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+    return loss.item()
+
+
+# %% [markdown]
+# One run can be lucky or unlucky, so from here on we repeat experiments from several random starts, or **seeds**, and draw them all.
+#
+# **Predict.** What will the loss do when the softmax is applied twice?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "softmax twice",
+    "Rise without limit",
+    "Stay at the chance level",
+    "Fall a little, and then stall",
+    "Fall to zero, but slowly",
+)
+
+# %%
+sizes, curves = (len(words), 64, len(words)), {"right": [], "plain randn": [], "softmax twice": []}
+for seed in range(SEED, SEED + 3):
+    unscaled = RNN(*sizes, init="randn", seed=seed)
+    curves["right"].append(train(RNN(*sizes, seed=seed), xs, targets, train_step))
+    curves["plain randn"].append(train(unscaled, xs, targets, train_step))
+    curves["softmax twice"].append(train(RNN(*sizes, seed=seed), xs, targets, softmax_twice_step))
+
+# %%
+viz.plot_lines(
+    curves,
+    levels={"chance level": chance},
+    x="update",
+    y="loss (nats per word, log scale)",
+    log=True,
+    caption="The loss at every update for the right code and for each mistake, with three seeds.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "softmax twice",
+    lambda: (
+        f"It falls from {curves['softmax twice'][0][0]:.1f} to {curves['softmax twice'][0][-1]:.1f}, while the right code reaches {curves['right'][0][-1]:.1f}."
+    ),
+    "We expect a bug to break something visibly. But the second softmax keeps the words in the same order, so the model can still improve, up to a point.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# With the softmax twice, the second one is given numbers between 0 and 1. At best it sees a single 1 among zeros, and gives the right word a probability of $e / (e + V - 1)$, for a vocabulary of $V$ words. That is a loss of about 3.5 here, however good the model is.
+#
+# With plain `randn`, each unit adds up 64 terms of ordinary size. The sum is large, so $\tanh$ is driven on to its flat ends, where it is said to **saturate**. The logits are large and wrong too. The loss starts far above the chance level, and the whole run is spent on undoing that. Dividing by $\sqrt{64}$ is what keeps such a sum at an ordinary size.
+#
+# </details>
+
+# %% [markdown]
+# ### Mystery: `faster_windows`
+#
+# A bug that raises no error is hard to find. Here is another. This version of `make_windows` avoids the Python loop, returns the right shapes, and is wrong. **Run it as it is, with the two cells below it**, and find evidence of what it does before you change anything. A mystery ends in `check`, which gives a verdict but never puts our version in place of yours.
+
+# %% tags=["exercise"]
+def faster_windows(ids, length):
+    starts = np.arange(len(ids) - length)
+    positions = starts[:, None] + np.arange(length)
+    positions = positions.reshape(length, -1)  # (length, windows)
+    return ids[positions], ids[positions + 1]
+
+
+check(faster_windows)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Turn one column of its inputs back into text, as we did above. Then try it on `np.arange(5)` with a length of 3, and compare with the example. Does `reshape` swap axes?
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def faster_windows(ids, length):
+#     starts = np.arange(len(ids) - length)
+#     positions = starts[:, None] + np.arange(length)
+#     positions = positions.T  # (length, windows)
+#     return ids[positions], ids[positions + 1]
+# ```
+#
+# </details>
+
+# %%
+fast_inputs, fast_targets = map(torch.tensor, faster_windows(ids, 12))
+suspect = RNN(len(words), 64, len(words), seed=SEED)
+fast_xs = F.one_hot(fast_inputs, len(words)).float()
+suspect_losses = train(suspect, fast_xs, fast_targets, train_step)
+
+# %%
+print(f"The loss falls from {suspect_losses[0]:.2f} to {suspect_losses[-1]:.2f}. It writes:")
+print(fill(words.decode(generate(suspect, int(ids[0]), 40, likeliest)), 90))
+
+# %% [markdown] editable=false
+# When you have mended it, run those two cells again, and the paragraph will come out right.
+#
+# ## Recap
+#
+# Training is a loop: compute the loss, clear the old gradient, find the new one, and move the weights. An RNN trained on windows can write by feeding its choices back in. A falling loss proves neither that the model generalises nor that the code is right.
+#
+# **1.** What happens if you leave out `optimizer.zero_grad()`?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Each update uses the sum of all the gradients so far. The loss often still falls at first, but the weights keep being pushed in directions that stopped being useful long ago.
+#
+# </details>
+# <p></p>
+#
+# **2.** The model was trained on windows of 12 words. How can it write out more than a hundred?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The same step is used at every position, so nothing stops us from running it for longer. And in this paragraph the last two or three words are always enough to tell which comes next.
+#
+# </details>
+# <p></p>
+#
+# **3.** A new model over 90 words reports a first loss of 18. What do you suspect?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# That its starting weights are too large. With small weights it would start near $\log 90 \approx 4.5$.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Mikolov and others, *Recurrent Neural Network Based Language Model* (2010), showed that with enough text this network does generalise, and beats n-grams. Adam is from Kingma and Ba, *Adam: A Method for Stochastic Optimization* (2015).
+#
+# All the learning here happened inside one line, `loss.backward()`, and we cannot yet say what it did. We will need to, because that is where an RNN's real weakness lies.
+
+# %%
+progress(3)
+
+# %% [markdown]
+# Next: [04. Backpropagation through time](04_backprop_through_time.ipynb)

@@ -1,0 +1,408 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 3a161ef146448aa2
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 09. The output gate
+#
+# **Can a cell know something without saying it?**
+#
+# Halfway through a long bracket you know that a `)` is owed, but that should not colour your guess at every letter on the way. Remembering and reporting are different jobs. In this lesson you add the last gate, which separates them. Then we put every cell that we have built against every task.
+#
+# *About 40 minutes. The table at the end takes about half a minute to compute.*
+
+# %%
+import numpy as np
+import torch
+
+from rnncourse.gates import (
+    answers,
+    hand_set,
+    random_vanilla_weights,
+    random_weights,
+    report,
+    train_together,
+)
+from rnncourse.lesson import checked, guess, progress, reveal
+from rnnlib import Cell, explore, trace, viz
+from rnnlib.nn.cells import forget_gate_step, vanilla_step  # from lessons 08 and 02
+from rnnlib.tasks import HOLD, LATEST, SELECT, SPEAK
+
+SEED = 0  # decides every random draw below; try another
+seeds = range(SEED, SEED + 7)
+
+# %% [markdown]
+# ## The task: speak
+#
+# **Speak** is like latest, but the cell is asked on only some of the steps. Then it must give the last marked value. On all the other steps it must say 0.
+#
+# **Predict.** The cell of lesson 08 can read the ask, and can shut its forget gate to make $c$ zero. With one unit, is that enough?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "two gates speak",
+    "Yes: it can wipe the cell when it is not asked",
+    "Yes: it can keep the value tiny until it is asked",
+    "No",
+)
+
+# %%
+two_gates = [Cell(forget_gate_step, random_weights("if", seed), carries=["c"]) for seed in seeds]
+without = train_together(two_gates, SPEAK, updates=200, seed=SEED)
+report("input and forget gates", without)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "two gates speak",
+    lambda: f"The best seed has a relative error of {min(without):.2f}. The pass mark is 0.05.",
+    "The tempting answer is “wiping”, because it does make the cell say 0. But the value is needed again at the next question.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# The answer is read from $h = \tanh c$, so the only way to say 0 is to *hold* 0, and then the value is gone when the question comes. Nor can the cell keep the value very small and enlarge it on demand, since ${\color{#d55e00}{f}}$ is never above 1. One such unit **cannot represent** the answer.
+#
+# </details>
+
+# %% [markdown]
+# ## A gate on the way out
+#
+# The cell needs to be able to keep quiet without forgetting. So we put a third gate, the **output gate** ${\color{#1a85c8}{o}}$, between the cell state and $h$.
+
+# %%
+viz.draw_cell("ifo", lit="o")
+
+# %% [markdown]
+# It is built like the other two, from its own $W_o$ and $b_o$, and it multiplies what the cell shows:
+#
+# $${\color{#1a85c8}{o}}_t = \sigma(W_o \, x_t + b_o) \qquad\qquad h_t = {\color{#1a85c8}{o}}_t \odot \tanh(c_t)$$
+#
+# Despite the letter, ${\color{#1a85c8}{o}}$ is not the network's output. The prediction is still $y$, which the output layer makes from $h$.
+#
+# The new gate is on the side branch, so nothing that it does can harm the memory. And at last there is a real reason for having two states: $c$ is what the cell knows, and $h$ is what it says. Here is a cell that holds 0.3, through three steps of which only the second is a question.
+
+# %%
+for o in (0, 1, 0):
+    print(f"o = {o}:   c = 0.3,  h = {o * np.tanh(0.3):.2f}")
+
+# %% [markdown]
+# ## Set it by hand
+#
+# The other gates have our answer to lesson 08. The dots under the inputs show the steps at which the cell is asked. As you move the sliders, see which curves change and which do not.
+
+# %%
+so_far = dict(W_c=[0.3, 0, 0], W_out=3.6, W_i=[0, 16, 0], b_i=-8, W_f=[0, -16, 0], b_f=8)
+viz.cell_bench(SPEAK, ["W_o", "b_o"], **so_far, W_o=[0, 0, 0], b_o=0)
+
+
+# %% [markdown]
+# Only ${\color{#1a85c8}{o}}$ and $y$ move. The cell state is the same whatever you do.
+#
+# ### Exercise: `speak_weights`
+
+# %% tags=["exercise"]
+def speak_weights():
+    """Return hand_set(...), with the weights of all three gates, so as to solve speak."""
+    raise NotImplementedError
+
+
+speak_weights = checked(speak_weights)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# It is the input gate's pattern, shut by default, but opened by the ask in place of the mark.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def speak_weights():
+#     return hand_set(
+#         W_c=[0.3, 0, 0], W_out=3.6, W_i=[0, 16, 0], b_i=-8, W_f=[0, -16, 0], b_f=8,
+#         W_o=[0, 0, 16], b_o=-8,
+#     )  # fmt: skip
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Write the step
+#
+# ### Exercise: `output_gate_step`
+#
+# Try writing the whole step from the diagram, without looking back.
+
+# %% tags=["exercise"]
+def output_gate_step(x, c_prev, p):
+    """Return a dict with the keys "i", "f", "g", "o", "c" and "h", each (batch, hidden).
+
+    `p` holds "W_c", "W_i", "b_i", "W_f", "b_f", "W_o" and "b_o".
+    """
+    raise NotImplementedError
+
+
+output_gate_step = checked(output_gate_step)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# There are three sigmoids with a bias each, and one `tanh` with none. Then `c` is what is kept plus what is written, and `h` is the gated `tanh` of `c`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def output_gate_step(x, c_prev, p):
+#     i = torch.sigmoid(x @ p["W_i"].T + p["b_i"])
+#     f = torch.sigmoid(x @ p["W_f"].T + p["b_f"])
+#     g = torch.tanh(x @ p["W_c"].T)
+#     o = torch.sigmoid(x @ p["W_o"].T + p["b_o"])
+#     c = f * c_prev + i * g
+#     h = o * torch.tanh(c)
+#     return {"i": i, "f": f, "g": g, "o": o, "c": c, "h": h}
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Can training find it?
+#
+# Three gates must now each find a job, from nothing but the error.
+
+# %%
+three_gates = [Cell(output_gate_step, random_weights("ifo", seed), carries=["c"]) for seed in seeds]
+errors = train_together(three_gates, SPEAK, updates=200, seed=SEED)
+report("with an output gate", errors)
+
+# %% [markdown]
+# Here is the seed with the middle score. Check which input each gate has learned to follow.
+
+# %%
+typical = three_gates[np.argsort(errors)[3]]
+viz.plot_run(
+    typical,
+    SPEAK,
+    caption="A trained cell. Its input and forget gates move at the marks, and its output "
+    "gate opens when it is asked.",
+)
+
+# %% [markdown]
+# The input and forget gates follow the mark, and the output gate follows the ask, just as you set them.
+#
+# ## The same cell reads text
+#
+# Let your hand-set cell remember the last digit that it has seen, and give it up only at a question mark. The text is coloured by ${\color{#1a85c8}{o}}$. Switch between $c$ and $h$ to compare what the cell knows with what it says.
+
+# %%
+by_hand = Cell(output_gate_step, speak_weights(), carries=["c"])
+
+
+def quiz_inputs(char):
+    is_digit = char in "0123456789"
+    return [int(char) / 10 if is_digit else 0, is_digit, char == "?"]  # value, mark, ask
+
+
+quiz = "She laid 5 eggs. How many? Then 3 hatched. How many? Sure?"
+explore(by_hand, quiz, signal="o", encoder=quiz_inputs)
+
+# %%
+y = 10 * answers(by_hand, np.array([[quiz_inputs(char)] for char in quiz])).numpy()[:, 0]
+asked = np.array([char == "?" for char in quiz])
+
+print("At the question marks it says", *(f"{answer:.0f}" for answer in y[asked]))
+
+
+# %% [markdown]
+# It can answer the same question twice, because speaking does not use the memory up. If yours says less than 5, 3 and 3, then its forget gate leaks or its output gate does not open fully.
+#
+# ## Every cell against every task
+#
+# We have four tasks and five cells. Removing one part of a model, to see what it was good for, is called an **ablation**. There is a neat way to do that here, because a gate that is always 1 might as well not be there. So each cell since the adder is this one with some of its gates jammed open, and your latest step can play all four. Only the vanilla RNN needs a step of its own.
+#
+# A bias of 1000 jams a gate. The sigmoid is then exactly 1 in floating point, and its slope exactly 0, so training cannot free it.
+#
+# ### Exercise: `jam_open`
+#
+# `torch.full_like(tensor, number)` makes a tensor of the same shape, filled with that number.
+
+# %% tags=["exercise"]
+def jam_open(p, gate):
+    """Return a copy of the dict `p` in which every entry of one gate's bias is 1000.
+
+    `gate` is "i", "f" or "o". Leave `p` itself as it is.
+    """
+    raise NotImplementedError
+
+
+jam_open = checked(jam_open)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `dict(p)` makes a copy. The key to replace is `f"b_{gate}"`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def jam_open(p, gate):
+#     jammed = dict(p)
+#     jammed[f"b_{gate}"] = torch.full_like(p[f"b_{gate}"], 1000.0)
+#     return jammed
+# ```
+#
+# </details>
+
+# %%
+jammed = {"adder": "ifo", "+ input gate": "fo", "+ forget gate": "o", "+ output gate": ""}
+
+
+def new_cell(name, seed):
+    if name == "vanilla":
+        return Cell(vanilla_step, random_vanilla_weights(seed), carries=["h"])
+    p = random_weights("ifo", seed)
+    for gate in jammed[name]:
+        p = jam_open(p, gate)
+    return Cell(output_gate_step, p, carries=["c"])
+
+
+# %% [markdown]
+# **Predict.** Sketch the table, with the tasks hold, select, latest and speak down the side, and the five cells across the top. In how many of its 20 entries will at least one seed pass? The code below trains 100 networks to find out.
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("passing entries")
+
+# %%
+all_tasks = [HOLD, SELECT, LATEST, SPEAK]
+table = {name: {task.name: [] for task in all_tasks} for name in ["vanilla", *jammed]}
+
+
+def fill_in(names, tasks, updates):
+    runs = [(name, task, seed) for name in names for task in tasks for seed in seeds[:5]]
+    cells = [new_cell(name, seed) for name, _, seed in runs]
+    results = train_together(cells, [task for _, task, _ in runs], updates, seed=SEED)
+    for (name, task, _), error in zip(runs, results):
+        table[name][task.name].append(error)
+
+
+for names in (["vanilla"], jammed):  # cells can train together if they share a step and a length
+    fill_in(names, [HOLD], updates=120)
+    fill_in(names, [SELECT, LATEST, SPEAK], updates=200)
+
+# %%
+viz.plot_table(
+    table,
+    caption="For each cell and task: the median relative error, its range, and how many of five "
+    "seeds pass.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "passing entries",
+    lambda: (
+        f"At least one seed passes in {sum(min(found) < 0.05 for row in table.values() for found in row.values())} entries."
+    ),
+    "The tempting answer is “four”, with one cell for each task. But a cell with more gates can still hold them open, and so can do all that a simpler one could.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# It is a staircase. The darker an entry, the more of its seeds pass. Each part solves one task that was out of reach without it, and the cell can still learn all the earlier ones. Where an entry has a failed seed, you are seeing the price of more parts: there are more ways to start badly.
+#
+# Do not read more into the table than it shows. These cells have one unit, and their gates see only the current input. We chose the tasks to suit. The next lesson lifts both limits.
+#
+# </details>
+
+# %% [markdown]
+# ## Where it breaks
+#
+# Suppose that the cell should keep the *first* marked value, and ignore later ones. Here are two marked steps with the same value. Can the input gate open for the first, and stay shut for the second?
+
+# %%
+i = trace(by_hand, np.array([[[0.5, 1, 0]], [[0.5, 1, 0]]]))["i"].ravel()
+print(f"The input gate is {i[0]:.3f} at the first step, and {i[1]:.3f} at the second.")
+
+# %% [markdown] editable=false
+# It cannot. The same input always gives the same gate, because the gates know nothing of what the cell already holds. They can react to a full stop, but not to *a full stop inside a quotation*.
+#
+# ## Recap
+#
+# The output gate decides how much of the cell state shows in $h$, without changing it. The three gates answer three questions: whether to write, whether to keep, and whether to tell.
+#
+# **1.** While the output gate is shut, can a gradient from a later question still reach the step that wrote the value?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Yes. It enters at the step where the gate is open, and then travels back along the cell state, where only the forget gates multiply it.
+#
+# </details>
+# <p></p>
+#
+# **2.** A unit's $h$ is 0 all through a passage. Is the unit doing nothing?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# You cannot tell. Its cell state may be holding something behind a shut output gate. To find a memory, look at $c$.
+#
+# </details>
+# <p></p>
+#
+# **3.** Which entries of the table fail because the cell *did not learn*, although we know that it can represent the answer?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The vanilla RNN on hold, for which we found weights in lesson 06, and any failed seed in an entry where other seeds pass.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** The output gate is in Hochreiter and Schmidhuber, *Long Short-Term Memory* (1997). Greff and others, *LSTM: A Search Space Odyssey* (2017), remove the parts one at a time on real tasks.
+
+# %%
+progress(9)
+
+# %% [markdown]
+# Next: [10. The whole LSTM](10_the_whole_lstm.ipynb)

@@ -1,0 +1,686 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 91c4565397931ae9
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 10. The whole LSTM
+#
+# **What changes when the gates can see what the cell remembers?**
+#
+# One connection is still missing. In the first part of this lesson you add it, build the complete LSTM in NumPy, and show that it is PyTorch's, weight for weight. In the second you learn to read other people's LSTMs, find out how much of our tidy story about the gates survives, and then watch every gate of a trained LSTM as it reads your text.
+#
+# *Two sittings of about 45 minutes, with a marked break.*
+
+# %%
+import numpy as np
+import torch
+
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import Cell, explore, trace, viz
+from rnnlib.scratch import orthogonal_initializer, xavier_initializer  # from lesson 05
+
+np.set_printoptions(precision=2, suppress=True)
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## Gates that read the state
+#
+# Our gates have seen only the current input. Now each of the four parts (the three gates and the candidate) also reads the previous hidden state, through a matrix $U$ of its own, just as the vanilla RNN did. The candidate gets a bias too, which is safe now that a gate can shut it out.
+#
+# Here is the whole cell four times, with one path lit in each. The only new thing is at the bottom left, where $h_{t-1}$ joins the input.
+
+# %%
+diagram("four_paths")
+
+# %% [markdown]
+# $$
+# \begin{aligned}
+# {\color{#009e73}{i}}_t &= \sigma(W_i \, x_t + U_i \, h_{t-1} + b_i) && \text{whether to write} \\
+# {\color{#d55e00}{f}}_t &= \sigma(W_f \, x_t + U_f \, h_{t-1} + b_f) && \text{whether to keep} \\
+# {\color{#cc79a7}{g}}_t &= \tanh(W_c \, x_t + U_c \, h_{t-1} + b_c) && \text{what to write} \\
+# {\color{#1a85c8}{o}}_t &= \sigma(W_o \, x_t + U_o \, h_{t-1} + b_o) && \text{whether to tell} \\[4pt]
+# c_t &= {\color{#d55e00}{f}}_t \odot c_{t-1} + {\color{#009e73}{i}}_t \odot {\color{#cc79a7}{g}}_t && \text{what the cell knows} \\
+# h_t &= {\color{#1a85c8}{o}}_t \odot \tanh(c_t) && \text{what it says}
+# \end{aligned}
+# $$
+#
+# Each $W$ is (hidden, input), each $U$ is (hidden, hidden), and each $b$ is (hidden,). As before, the weights named $c$ make the candidate ${\color{#cc79a7}{g}}$.
+#
+# This is the **long short-term memory**, or LSTM. Most people meet these six lines all at once. You have earned each of them.
+# The state is now a pair, $(h, c)$, and both are carried to the next step. Through the $U$ matrices, what one unit says can open and shut the gates of all the others.
+#
+# Lesson 09 ended on a cell that could not keep only the *first* marked value. Here is a sketch of one that can, for values well above zero. Its input gate is $\sigma(16 \cdot \text{mark} - 60 \, h - 8)$, so once it holds such a value, it locks its own door.
+
+# %%
+h = c = 0.0
+for value in (0.5, 0.9, 0.7):  # all three are marked
+    i = 1 / (1 + np.exp(-(16 * 1 - 60 * h - 8)))
+    c = c + i * np.tanh(value)
+    h = np.tanh(c)
+    print(f"value {value}:  i = {i:.2f},  c = {c:.2f}")
+
+
+# %% [markdown]
+# ## Building it in NumPy
+#
+# We go back to NumPy, so that in the next lesson nothing is hidden. NumPy has no sigmoid, and the obvious formula has a flaw: for $a = -1000$, $e^{-a}$ overflows. A way round is to notice that the sigmoid is $\tanh$, stretched to twice the width and moved into the range from 0 to 1:
+#
+# $$\sigma(a) = \frac{1 + \tanh(a / 2)}{2}$$
+#
+# ### Exercise: `sigmoid`
+
+# %% tags=["exercise"]
+def sigmoid(a):
+    """Return the sigmoid of each entry of an array, with no warning even at -1000 or 1000."""
+    raise NotImplementedError
+
+
+sigmoid = checked(sigmoid)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# It is the formula above, with `np.tanh`. Mind the brackets.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def sigmoid(a):
+#     return (1 + np.tanh(a / 2)) / 2
+# ```
+#
+# </details>
+
+# %%
+sigmoid(np.array([-1000.0, -1.0, 0.0, 1.0, 1000.0]))
+
+
+# %% [markdown]
+# ### Exercise: `lstm_step`
+
+# %% tags=["exercise"]
+def lstm_step(x, h_prev, c_prev, p):
+    """Return a dict with the keys "i", "f", "g", "o", "c" and "h", each (batch, hidden).
+
+    x: (batch, input)    h_prev, c_prev: (batch, hidden)
+    `p` holds "W_i", "U_i" and "b_i", and the same for f, c and o.
+    """
+    raise NotImplementedError
+
+
+lstm_step = checked(lstm_step)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Each of the first four lines has the form of `rnn_step`: `x @ p["W_i"].T + h_prev @ p["U_i"].T + p["b_i"]`, inside a sigmoid or a `tanh`. After copying a line, check that you changed all three of its letters.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def lstm_step(x, h_prev, c_prev, p):
+#     i = sigmoid(x @ p["W_i"].T + h_prev @ p["U_i"].T + p["b_i"])
+#     f = sigmoid(x @ p["W_f"].T + h_prev @ p["U_f"].T + p["b_f"])
+#     g = np.tanh(x @ p["W_c"].T + h_prev @ p["U_c"].T + p["b_c"])
+#     o = sigmoid(x @ p["W_o"].T + h_prev @ p["U_o"].T + p["b_o"])
+#     c = f * c_prev + i * g
+#     h = o * np.tanh(c)
+#     return {"i": i, "f": f, "g": g, "o": o, "c": c, "h": h}
+# ```
+#
+# </details>
+
+# %% [markdown]
+# The twelve arrays need starting values, and you already know how to choose them. From lesson 05, each $W$ is Xavier and each $U$ is orthogonal. From lesson 08, the biases are zero, except that the forget gate starts open.
+#
+# ### Exercise: `init_lstm`
+#
+# `xavier_initializer(shape, seed=rng)` and `orthogonal_initializer(shape, seed=rng)` are imported. Make one generator, `rng = np.random.default_rng(seed)`, and pass it to every call. If you passed the same number each time, all four parts would get the same matrices.
+
+# %% tags=["exercise"]
+def init_lstm(input_size, hidden_size, forget_bias=1.0, seed=None):
+    """Return a dict of the twelve arrays that lstm_step needs."""
+    raise NotImplementedError
+
+
+init_lstm = checked(init_lstm)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Loop with `for part in "ifco"`, and build the keys as `f"W_{part}"`. Set `"b_f"` after the loop.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def init_lstm(input_size, hidden_size, forget_bias=1.0, seed=None):
+#     rng = np.random.default_rng(seed)  # one generator, so that each matrix is a different draw
+#     p = {}
+#     for part in "ifco":
+#         p[f"W_{part}"] = xavier_initializer((hidden_size, input_size), seed=rng)
+#         p[f"U_{part}"] = orthogonal_initializer((hidden_size, hidden_size), seed=rng)
+#         p[f"b_{part}"] = np.zeros(hidden_size)
+#     p["b_f"] += forget_bias
+#     return p
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **Predict.** We make a cell with your `init_lstm`. With zero input and zero $h$, only the biases count. If the cell held 1, what will it hold after one step?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("untrained step")
+
+# %%
+first = lstm_step(np.zeros((1, 3)), np.zeros((1, 1)), np.ones((1, 1)), init_lstm(3, 1, 1.0, SEED))
+first
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "untrained step",
+    lambda: f"It holds {first['c'].item():.2f}.",
+    "The tempting answer is “1”, because the forget bias is 1. But the gate is the sigmoid of the bias.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# With our forget bias of 1, an untrained LSTM keeps 73% at each step. It writes half of what it is offered, and shows half of what it knows. That is our choice of start, and Keras's too. PyTorch starts all its biases near 0, so its untrained LSTM keeps only half.
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise: `lstm_forward`
+#
+# Keep every step's whole dict. The backward pass will need all six signals.
+
+# %% tags=["exercise"]
+def lstm_forward(xs, h0, c0, p):
+    """Return a list, with the dict that lstm_step returned at each step.
+
+    xs: (time, batch, input)    h0, c0: (batch, hidden)
+    """
+    raise NotImplementedError
+
+
+lstm_forward = checked(lstm_forward)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# It is `rnn_forward` with two things to carry. After each step, take the new `h` and `c` out of its dict.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def lstm_forward(xs, h0, c0, p):
+#     h, c = h0, c0
+#     steps = []
+#     for x in xs:
+#         s = lstm_step(x, h, c, p)
+#         h, c = s["h"], s["c"]
+#         steps.append(s)
+#     return steps
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Those three functions are the whole LSTM. The library wraps them in two classes. `LSTMCell` keeps the twelve arrays as attributes, and its `forward` is one step. `LSTM` runs a cell over a sequence, with an optional output layer.
+#
+# `LSTM` follows the Keras library, in which **the batch axis comes first**: it takes `(batch, time, input)`. Let us compare it with your functions.
+
+# %%
+from rnnlib.scratch import LSTM
+
+lstm = LSTM(input_size=3, hidden_size=4, seed=SEED)
+xs, zeros = np.random.default_rng(SEED).normal(size=(10, 2, 3)), np.zeros((2, 4))
+steps = lstm_forward(xs, zeros, zeros, lstm.get_params())
+
+all_h, last_h, last_c = lstm.forward(xs.swapaxes(0, 1), return_state=True)
+all_h.shape, np.allclose(last_h, steps[-1]["h"]), np.allclose(last_c, steps[-1]["c"])
+
+# %% [markdown]
+# ## The same as PyTorch's?
+#
+# PyTorch has an LSTM built in. Here are its weights, for 3 inputs and 4 units.
+
+# %%
+torch.manual_seed(SEED)
+theirs = torch.nn.LSTM(input_size=3, hidden_size=4).double()
+{name: tuple(weights.shape) for name, weights in theirs.state_dict().items()}
+
+
+# %% [markdown]
+# There are four arrays where we have twelve. PyTorch stacks the four parts on top of one another, in the order ${\color{#009e73}{i}}$, ${\color{#d55e00}{f}}$, ${\color{#cc79a7}{g}}$, ${\color{#1a85c8}{o}}$, so that one product serves them all. `weight_ih_l0` (input to hidden, layer 0) is our four $W$ matrices, and `weight_hh_l0` is our four $U$ matrices. It also keeps *two* biases, and adds them together.
+#
+# ### Exercise: `from_torch_layout`
+#
+# `np.split(array, 4)` cuts an array into four blocks along its first axis.
+
+# %% tags=["exercise"]
+def from_torch_layout(weights):
+    """Return our dict of twelve arrays, given PyTorch's four as a dict of NumPy arrays."""
+    raise NotImplementedError
+
+
+from_torch_layout = checked(from_torch_layout)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Split the two matrices, and the sum of the two biases. The blocks belong to `"ifco"`, in that order.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def from_torch_layout(weights):
+#     Ws = np.split(weights["weight_ih_l0"], 4)
+#     Us = np.split(weights["weight_hh_l0"], 4)
+#     bs = np.split(weights["bias_ih_l0"] + weights["bias_hh_l0"], 4)
+#     p = {}
+#     for block, part in enumerate("ifco"):
+#         p[f"W_{part}"] = Ws[block]
+#         p[f"U_{part}"] = Us[block]
+#         p[f"b_{part}"] = bs[block]
+#     return p
+# ```
+#
+# </details>
+
+# %%
+def weights_of(module):
+    return from_torch_layout({name: w.numpy() for name, w in module.state_dict().items()})
+
+
+ours = np.stack([s["h"] for s in lstm_forward(xs, zeros, zeros, weights_of(theirs))])
+hs, _ = theirs(torch.tensor(xs))
+assert np.abs(ours - hs.detach().numpy()).max() < 1e-10
+print("Every state agrees with torch.nn.LSTM to ten decimal places.")
+
+# %% [markdown]
+# The box that was sealed in lesson 05 holds the six lines that you wrote.
+
+# %% [markdown]
+# ---
+#
+# **This is the place for a break.** When you come back, run the next cell first. It brings back your answers and variables in a few seconds.
+
+# %% jupyter={"source_hidden": true}
+# Back from a break? Run this cell first.
+from rnncourse.lesson import catch_up
+
+catch_up(after="from_torch_layout")
+
+# %% [markdown]
+# ## Reading other people's LSTMs
+#
+# Everyone means the same six lines, and hardly anyone uses the same letters. The most widely read account is Christopher Olah's essay *Understanding LSTM Networks* (2015), whose way of drawing the cell our diagrams follow.
+#
+# | | This course | Olah | PyTorch | Keras | *Dive into Deep Learning* |
+# |---|---|---|---|---|---|
+# | Gates | ${\color{#009e73}{i}}, {\color{#d55e00}{f}}, {\color{#1a85c8}{o}}$ | $i_t, f_t, o_t$ | $i_t, f_t, o_t$ | `i`, `f`, `o` | $I_t, F_t, O_t$ |
+# | Candidate | ${\color{#cc79a7}{g}}$ | $\tilde C_t$ | $g_t$, the "cell gate" | the `c` block | $\tilde C_t$, the "input node" |
+# | States | $c, h$ | $C_t, h_t$ | $c_t, h_t$ | `c`, `h` | $C_t, H_t$ |
+# | Weights on $x$ | $W_f$ | part of $W_f$ | $W_{if}$, in `weight_ih_l0` | `kernel` | $W_{xf}$ |
+# | Weights on $h$ | $U_f$ | part of $W_f$ | $W_{hf}$, in `weight_hh_l0` | `recurrent_kernel` | $W_{hf}$ |
+# | Bias | $b_f$ | $b_f$ | $b_{if} + b_{hf}$ | `bias` | $b_f$ |
+# | Size of the state | hidden | | `hidden_size` | `units` | `num_hiddens` |
+#
+# Keras and *Dive into Deep Learning* keep their matrices transposed, as lesson 03 did. Olah writes a gate with a single matrix, as $\sigma(W_f \cdot [h_{t-1}, x_t] + b_f)$. His brackets set the two vectors end to end, and his matrix is our two side by side, so it is the same sum:
+#
+# $$\begin{bmatrix} U & W \end{bmatrix} \begin{bmatrix} h \\ x \end{bmatrix} = U h + W x$$
+#
+# ### What `torch.nn.LSTM` returns
+#
+# Calling it gives `output, (h_n, c_n)`. It can also be a **stack** of several layers, in which each layer reads the $h$ of the one below in place of $x$. In the diagram, see that `output` is a row, and that the other two are a column.
+
+# %%
+diagram("outputs")
+
+# %% [markdown]
+# **Predict.** We make an LSTM with 2 layers of 4 units, and pass `batch_first=True`, which puts the batch axis first in the input. Does that change `h_n` from what the diagram shows? The LSTM reads a batch of 5 sequences, each of 10 steps. What shape will `h_n` have?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("shape of h_n", "(5, 4)", "(5, 10, 4)", "(5, 2, 4)", "(2, 5, 4)")
+
+# %%
+stack = torch.nn.LSTM(input_size=3, hidden_size=4, num_layers=2, batch_first=True)
+output, (h_n, c_n) = stack(torch.ones(5, 10, 3))
+
+print("output", tuple(output.shape), "  h_n", tuple(h_n.shape), "  c_n", tuple(c_n.shape))
+print("The last step of output is the top layer of h_n:", torch.equal(output[:, -1], h_n[-1]))
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "shape of h_n",
+    lambda: f"Its shape is {tuple(h_n.shape)}.",
+    "The tempting answer is “(5, 2, 4)”, because we asked for the batch to come first. But that option applies only to the input and to output, and never to the states.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# `output` holds the top layer's $h$ at every step. `h_n` and `c_n` hold the last step's $h$ and $c$ for every layer, as `(layers, batch, hidden)`. To carry on reading from there, pass the pair back in, as `stack(more, (h_n, c_n))`. If you pass no state, it starts from zeros.
+#
+# </details>
+
+# %% [markdown] editable=false
+# You can now read PyTorch's manual for `nn.LSTM`. Open this beside it.
+#
+# <details>
+# <summary>The rest of PyTorch's manual</summary>
+#
+# | It says | That means |
+# |---|---|
+# | Hadamard product | Our $\odot$. |
+# | `bias=False` | Both biases are left out. |
+# | `batch_first` | The input and `output` are `(batch, time, features)`. Forgetting it raises no error: the layer reads *across* your examples, as if they were steps. |
+# | $L$, $N$, $H_{in}$, $H_{cell}$, $H_{out}$ | The time, batch, input and hidden sizes, and the size of $h$. An *unbatched* input is one sequence, `(time, input)`. |
+# | `dropout`, and $\delta$ | In training, what one layer hands up to the next is multiplied by a random 0 or 1, a *Bernoulli* variable (lesson 12). With one layer it does nothing. |
+# | `bidirectional`, $D$, `_reverse` | A second LSTM, with weights of its own, reads backward, so $D = 2$. `output` has both side by side, and `h_n` has two rows for each layer (lesson 15). |
+# | `view`, `num_directions` | `view` is `reshape`, and `num_directions` is $D$. |
+# | `weight_ih_l[k]` | Here $k$ is the layer's number. In $\mathcal{U}$ below, it is $1 / \text{hidden}$. |
+# | `PackedSequence` | A batch of sequences with different lengths (lesson 15). |
+# | `proj_size`, `weight_hr_l0` | One more matrix shrinks $h$ before it is used. That makes every $U$ smaller, while $c$ keeps its size. |
+# | $\mathcal{U}(-\sqrt{k}, \sqrt{k})$ | Every weight and bias starts evenly between $\pm 1 / \sqrt{\text{hidden}}$. There is no forget bias of 1, and no orthogonal $U$. |
+# | cuDNN, `device`, `dtype` | cuDNN is the library that runs the layer on an NVIDIA graphics card. It changes the speed, and can change the rounding from run to run. The other two say where the weights are kept, and in what precision. |
+#
+# </details>
+#
+# These are the questions that people ask most often. Try each before you open it.
+#
+# <details>
+# <summary>Are "units" the same as time steps?</summary>
+#
+# No. The units are the length of $h$ and $c$. The time steps are how often the one cell is applied, and can differ from one sequence to the next. An unrolled diagram draws the same cell many times.
+#
+# </details>
+#
+# <details>
+# <summary>Why are there both h and c?</summary>
+#
+# $c$ is the memory, which is only scaled and added to. $h$ is a gated view of it, bounded between $-1$ and $1$, for the gates and the next layer to read. Having both lets a cell keep something without showing it.
+#
+# </details>
+#
+# <details>
+# <summary>To label a whole sequence, which step do I use?</summary>
+#
+# The last real one, since only that has seen the whole sequence. For one direction, and sequences of equal length, that is `h_n[-1]`. Lesson 15 deals with the other cases.
+#
+# </details>
+#
+# <details>
+# <summary>When is the state reset?</summary>
+#
+# At every call, unless you pass a state in. That is right when the examples are separate. Carry the state only when a batch really continues the one before, as in lesson 12. The weights are never reset.
+#
+# </details>
+#
+# <details>
+# <summary>How many weights are there?</summary>
+#
+# Each of the four parts has a $W$, a $U$ and a $b$, which makes $4 H (I + H + 1)$ for $I$ inputs and $H$ units. PyTorch's second bias adds $4H$ more. The length of the sequence plays no part.
+#
+# </details>
+#
+# <details>
+# <summary>How large should it be?</summary>
+#
+# No formula tells you, so choose by the loss on a validation set. One layer of 32 to 128 units is a reasonable start. If the training loss stays high, go larger. If it falls while the validation loss rises, go smaller or find more data.
+#
+# </details>
+#
+# ## Is every gate still needed?
+#
+# In lesson 09, a cell with no forget gate could not do latest, and one with no output gate could not do speak. But our arguments leaned on gates that saw only the input. An honest test must try again without that limit.
+#
+# `reads_h_step` is your step of lesson 09, with a $U$ in each of its four parts. It carries both $h$ and $c$, which is what `Cell` does unless told otherwise. We jam gates open as before, and train with and without the $U$ matrices. For latest we use one unit with only an input gate, as in lesson 07. For speak we use four units with no output gate.
+
+# %%
+from rnncourse.gates import jam_open, random_weights, train_together
+from rnnlib.nn.cells import output_gate_step, reads_h_step
+from rnnlib.tasks import LATEST, SPEAK
+
+
+def trained(task, jammed, reads_h, units):
+    cells = []
+    for seed in range(SEED, SEED + 5):
+        p = random_weights("ifo", seed, units=units, reads_h=reads_h)
+        for gate in jammed:
+            p = jam_open(p, gate)
+        cells.append(Cell(reads_h_step, p) if reads_h else Cell(output_gate_step, p, carries=["c"]))
+    return cells, train_together(cells, task, updates=170, seed=SEED)
+
+
+# %% [markdown]
+# **Predict.** A cell with no forget gate can only add. Once it can see what it holds, will one such unit solve latest?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("no forget gate", "No: a sum is the same in any order", "It will get part of the way", "Yes")
+
+# %%
+errors = {}
+_, errors["latest, input gate alone, reads x only"] = trained(LATEST, "fo", False, units=1)
+adders, errors["latest, input gate alone, reads h too"] = trained(LATEST, "fo", True, units=1)
+_, errors["speak, no output gate, reads x only"] = trained(SPEAK, "o", False, units=4)
+_, errors["speak, no output gate, reads h too"] = trained(SPEAK, "o", True, units=4)
+_, errors["speak, all gates, reads h too"] = trained(SPEAK, "", True, units=4)
+
+# %%
+viz.plot_seeds(
+    errors,
+    caption="The relative error of five seeds of each cell, with one unit on latest and four on speak.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "no forget gate",
+    lambda: (
+        f"Its median error on latest falls from {np.median(errors['latest, input gate alone, reads x only']):.2f} to {np.median(errors['latest, input gate alone, reads h too']):.3f} once it reads h. The pass mark is 0.05."
+    ),
+    "The tempting answer is “no”, because lesson 08 argued just that. But the argument assumed that what is added depends only on the input.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Once it reads $h$, the cell solves latest with no forget gate at all. How? If it adds *the new value minus what it holds*, the old value cancels. Near zero, where $\tanh$ is straight, $h$ is about $c$, and for a value $v$ the step is
+#
+# $$c_t \approx c_{t-1} + {\color{#009e73}{i}} \, (w v + U_c \, c_{t-1}) = (1 + {\color{#009e73}{i}} \, U_c) \, c_{t-1} + {\color{#009e73}{i}} \, w v .$$
+#
+# If we are right, then at a mark the factor $1 + {\color{#009e73}{i}} \, U_c$ should be close to 0. The next cell measures it.
+#
+# </details>
+
+# %%
+at_a_mark = np.array([[[0.0, 1.0, 1.0]]])
+kept = [1 + trace(cell, at_a_mark)["i"].item() * cell.params["U_c"].item() for cell in adders]
+print("fraction of the old state kept at a mark:", *(f"{fraction:.2f}" for fraction in kept))
+
+# %% [markdown]
+# A factor near 0 means that the cell has built a forget gate out of its candidate. In the same way, four units without an output gate get most of the way on speak, since some can hold the value while others report it. Even so, the cell with all its gates does clearly better.
+#
+# So the table of lesson 09 tells you what each gate makes *easy*, not what is impossible without it. In a full LSTM the parts can stand in for one another, and a trained network has no duty to use them as their names suggest. Keep that in mind as we open one up.
+#
+# ## An LSTM reads
+#
+# We train an LSTM of 64 units to predict the next character of the Python manual. For speed we train PyTorch's, which we now know to be the same as yours.
+
+# %%
+from rnnlib.nn import LanguageModel
+from rnnlib.text import ALPHABET, Vocabulary, python_reference, random_windows
+
+alphabet = Vocabulary.of_characters(ALPHABET)
+corpus = python_reference()
+cut = len(corpus) * 9 // 10
+
+ids = alphabet.encode(corpus[:cut])
+
+# %%
+model, rng = LanguageModel(alphabet, hidden_size=64, seed=SEED), np.random.default_rng(SEED)
+optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
+for _ in viz.progress_bar(range(1000)):
+    loss = model.loss(*random_windows(ids, 32, 32, rng))  # the cross-entropy of one batch
+    optimizer.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+    optimizer.step()
+
+# %%
+held_out = model.loss(*random_windows(alphabet.encode(corpus[cut:]), 100, 200, SEED)).item()
+print(
+    f"held-out loss {held_out:.2f} nats per character; the chance level is {np.log(len(alphabet)):.2f}"
+)
+
+# %% [markdown]
+# Unlike the parrot network of lesson 03, this one does far better than chance on text that it has never seen. Now we move its weights into **your** `lstm_step`, so that everything below is computed by your code.
+#
+# The explorer opens on the forget gate. Press **Step** to cross a space or a quotation mark slowly, and see which gates move. Then click through other rows of the heat map, and colour by $c$.
+
+# %%
+text = 'If the "finally" clause runs a "return" or "break" statement, the saved exception is lost.'
+mine = Cell(lstm_step, weights_of(model.layer))
+explore(mine, text, signal="f", encoder=alphabet)
+
+# %% [markdown]
+# Most units will make no sense to you, and even the clearest is far messier than the cells that you set by hand. That is normal, because a network spreads what it knows across many units. Lesson 13 shows how to search for the exceptions.
+#
+# One thing can be read off every unit: its typical forget gate, as a half-life. The gates of successive steps multiply, so it is their logarithms that we average.
+#
+# **Predict.** Reading this text, what half-life will the typical unit have?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("typical half-life", "About 1 character", "About 10 characters", "About 100 characters")
+
+# %%
+f = trace(mine, corpus[cut : cut + 4000], encoder=alphabet)["f"][:, 0]
+half_lives = np.sort(np.log(0.5) / np.log(f).mean(axis=0))
+
+viz.plot_lines(
+    {"half-life": half_lives},
+    x="units, from shortest memory to longest",
+    y="half-life (characters)",
+    caption="The half-life of each of the 64 units, in increasing order.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "typical half-life",
+    lambda: (
+        f"The median half-life is {np.median(half_lives):.1f} characters, and the longest is {half_lives[-1]:.1f}."
+    ),
+    "The tempting answer is “a long one”, because long memory is what the LSTM is for. But it learns the memory that its task rewards, and no more.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Most units forget within a character or two, since spelling is most of this job, and a few specialise in remembering. These are averages: a gate that is open through a quotation and shut elsewhere has a short half-life by this measure, and a long memory when it counts.
+#
+# </details>
+
+# %% [markdown] editable=false
+# ## Recap
+#
+# An LSTM is a cell state with three gates and a candidate, all of which read the input and the previous $h$. Your NumPy version is the same as PyTorch's. Once the parts read $h$ they can cover for one another, so what a trained unit does has to be found out by looking.
+#
+# **1.** An LSTM has 3 layers of 8 units, and reads a batch of 16 sequences of 20 steps, with time first. What shapes are `output` and `c_n`?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# `output` is `(20, 16, 8)`: the top layer at every step. `c_n` is `(3, 16, 8)`: every layer at the last step.
+#
+# </details>
+# <p></p>
+#
+# **2.** To give `torch.nn.LSTM` a forget bias of 1, someone sets the forget block of both its biases to 1. What do they get?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# A forget bias of 2, because the two are added.
+#
+# </details>
+# <p></p>
+#
+# **3.** A unit's output gate is shut. Can what it holds affect any gate at the next step?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# No. The gates read $h$, not $c$. A variant with *peephole* connections lets each unit's gates read its $c$ as well.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Hochreiter and Schmidhuber (1997), with the forget gate of Gers, Schmidhuber and Cummins (2000). The projection behind `proj_size` is from Sak, Senior and Beaufays (2014).
+#
+# Your NumPy LSTM can read, but it had to borrow its weights. It has no backward pass, so it cannot yet learn.
+
+# %%
+progress(10)
+
+# %% [markdown]
+# Next: [11. The LSTM's backward pass](11_lstm_backward.ipynb)

@@ -1,0 +1,695 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 9489fed7343fe332
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 11. The LSTM's backward pass
+#
+# **Does the gradient really travel along the cell state, as we have been claiming?**
+#
+# In the first part of this lesson you derive the LSTM's backward pass, one equation at a time. It is longer than the RNN's, but it needs no new idea. In the second you train an LSTM with nothing but NumPy and your own code, and then use that code to follow the gradient back through time.
+#
+# *Two sittings of about 50 minutes, with a marked break. It builds on lesson 04.*
+
+# %%
+import numpy as np
+
+from rnncourse.lesson import check, checked, guess, progress, reveal
+from rnnlib import viz
+from rnnlib.scratch import LSTM, RNN, Adam, clip_gradients, softmax_loss, softmax_loss_backward
+from rnnlib.scratch.linear import linear_backward  # from lesson 04
+from rnnlib.scratch.lstm_steps import lstm_forward  # from lesson 10
+
+np.set_printoptions(precision=3, suppress=True)
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## The plan
+#
+# The diagram shows the claim that we are going to test: that the gradient has a way back along the top of the cell, on which it meets only the forget gate.
+
+# %%
+viz.draw_cell("ifo", reads_h=True, backward=True)
+
+
+# %% [markdown]
+# Recall the rules from lesson 04. We undo the forward lines in reverse order, and multiply by each one's slope. Where a value was used twice, its gradients add. And $\mathrm{d}h$ means the slope of the loss with respect to $h$.
+#
+# Here is one forward step in three stages, with a name, $a$, for each weighted sum. We drop the subscript $t$.
+#
+# $$
+# \begin{aligned}
+# &\text{1. the four parts} && {\color{#009e73}{i}} = \sigma(a_i), \quad {\color{#d55e00}{f}} = \sigma(a_f), \quad {\color{#cc79a7}{g}} = \tanh(a_c), \quad {\color{#1a85c8}{o}} = \sigma(a_o) \\
+# & && \text{where } a_i = W_i \, x + U_i \, h_{\text{prev}} + b_i \text{, and likewise for the others} \\
+# &\text{2. the memory} && c = {\color{#d55e00}{f}} \odot c_{\text{prev}} + {\color{#009e73}{i}} \odot {\color{#cc79a7}{g}} \\
+# &\text{3. the output} && h = {\color{#1a85c8}{o}} \odot \tanh c
+# \end{aligned}
+# $$
+#
+# A step hands on two things, so two gradients come back to it. One is $\mathrm{d}h$. The other arrives at $c$ from the next step, and we call it $\mathrm{d}c_{\text{later}}$.
+#
+# Stages 2 and 3 are made of products, so one fact does most of the work: **in a product, each factor's slope is the other factor.** This is the *product rule*.
+#
+# ## Back through the output
+#
+# In $h = {\color{#1a85c8}{o}} \odot \tanh c$, the other factor for ${\color{#1a85c8}{o}}$ is $\tanh c$:
+#
+# $$\mathrm{d}{\color{#1a85c8}{o}} = \mathrm{d}h \odot \tanh c$$
+#
+# For $\tanh c$ the other factor is ${\color{#1a85c8}{o}}$, and we then go back through the $\tanh$, whose slope is $1 - \tanh^2 c$. But $c$ was used twice, here and by the next step, so we add what comes from there:
+#
+# $$\mathrm{d}c = \mathrm{d}c_{\text{later}} + \mathrm{d}h \odot {\color{#1a85c8}{o}} \odot (1 - \tanh^2 c)$$
+#
+# ### Exercise: `output_backward`
+
+# %% tags=["exercise"]
+def output_backward(dh, dc_later, o, c):
+    """Return do and dc. Everything is (batch, hidden)."""
+    raise NotImplementedError
+
+
+output_backward = checked(output_backward)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# It is the two equations above. Unlike in lesson 04, you are given what went *into* the `tanh`, so you have to apply it again.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def output_backward(dh, dc_later, o, c):
+#     do = dh * np.tanh(c)
+#     dc = dc_later + dh * o * (1 - np.tanh(c) ** 2)  # c was used twice: for h, and by the next step
+#     return do, dc
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **Predict.** A gradient of 1 arrives at $h$, and 0.5 arrives at $c$ from later. The cell holds 0. What is $\mathrm{d}c$ if the output gate is shut?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("shut output gate")
+
+# %%
+one = np.ones((1, 1))
+for o in (1, 0):
+    _, dc = output_backward(1 * one, 0.5 * one, o * one, 0 * one)
+    print(f"o = {o}:  dc = {dc.item()}")
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "shut output gate",
+    lambda: f"It is {dc.item():g}.",
+    "The tempting answer is “0”, because a shut gate blocks things. But this gate is on the side branch, and blocks only what comes through h.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# A shut output gate blocks this step's own error, and lets the gradient from later go by untouched.
+#
+# </details>
+
+# %% [markdown]
+# ## Back through the memory
+#
+# This one is yours to derive. The line is
+#
+# $$c = {\color{#d55e00}{f}} \odot c_{\text{prev}} + {\color{#009e73}{i}} \odot {\color{#cc79a7}{g}} .$$
+#
+# A sum hands its gradient to both its terms unchanged, so each of the two products receives $\mathrm{d}c$. There are four factors, and each needs one multiplication.
+#
+# ### Exercise: `memory_backward`
+
+# %% tags=["exercise"]
+def memory_backward(dc, i, f, g, c_prev):
+    """Return di, df, dg and dc_prev. Everything is (batch, hidden)."""
+    raise NotImplementedError
+
+
+memory_backward = checked(memory_backward)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `i` was multiplied by `g`, so `di` is `dc * g`. Find each of the other three its partner.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def memory_backward(dc, i, f, g, c_prev):
+#     di = dc * g
+#     df = dc * c_prev
+#     dg = dc * i
+#     dc_prev = dc * f
+#     return di, df, dg, dc_prev
+# ```
+#
+# </details>
+
+# %%
+gradients = memory_backward(1 * one, 0.1 * one, 0.9 * one, 0.5 * one, 2 * one)
+print("With dc = 1, i = 0.1, f = 0.9, g = 0.5 and c_prev = 2:")
+print({name: d.item() for name, d in zip(["di", "df", "dg", "dc_prev"], gradients)})
+
+
+# %% [markdown]
+# The last of the four is the reason that the LSTM exists:
+#
+# $$\mathrm{d}c_{\text{prev}} = \mathrm{d}c \odot {\color{#d55e00}{f}}$$
+#
+# Set it beside the vanilla RNN, where each step back multiplied by the slope of $\tanh$ and by the matrix $U$. Here there is only a gate, which the network can hold near 1 for as long as it needs to.
+#
+# ## Back through the four parts
+#
+# We need the sigmoid's slope. Differentiating $\sigma(a) = 1 / (1 + e^{-a})$ gives
+#
+# $$\sigma'(a) = \frac{e^{-a}}{(1 + e^{-a})^2} = \frac{1}{1 + e^{-a}} \cdot \frac{e^{-a}}{1 + e^{-a}} = \sigma(a) \, \big(1 - \sigma(a)\big) .$$
+#
+# Like that of $\tanh$, it can be computed from the function's *result*, which we kept. So the gradients at the four sums are
+#
+# $$
+# \begin{aligned}
+# \mathrm{d}a_i &= \mathrm{d}{\color{#009e73}{i}} \odot {\color{#009e73}{i}} \odot (1 - {\color{#009e73}{i}}) & \qquad \mathrm{d}a_f &= \mathrm{d}{\color{#d55e00}{f}} \odot {\color{#d55e00}{f}} \odot (1 - {\color{#d55e00}{f}}) \\
+# \mathrm{d}a_c &= \mathrm{d}{\color{#cc79a7}{g}} \odot (1 - {\color{#cc79a7}{g}}^2) & \mathrm{d}a_o &= \mathrm{d}{\color{#1a85c8}{o}} \odot {\color{#1a85c8}{o}} \odot (1 - {\color{#1a85c8}{o}})
+# \end{aligned}
+# $$
+#
+# Take care over the old clash of names: $a_c$ made the candidate, so it starts from $\mathrm{d}{\color{#cc79a7}{g}}$, not $\mathrm{d}c$.
+#
+# Each sum is the layer of lesson 04. For the input gate, in code:
+#
+# ```python
+# dW_i = da_i.T @ x          dU_i = da_i.T @ h_prev          db_i = da_i.sum(axis=0)
+# ```
+#
+# Its contribution to `dx` is `da_i @ W_i`, and its contribution to `dh_prev` is `da_i @ U_i`. Since $x$ and $h_{\text{prev}}$ fed all four parts, the four contributions add.
+#
+# ### Exercise: `lstm_step_backward`
+#
+# Call your two functions, and then do this last stage.
+
+# %% tags=["exercise"]
+def lstm_step_backward(dh, dc_later, x, h_prev, c_prev, s, p):
+    """Return dx, dh_prev, dc_prev, and a dict with the gradients of the twelve weights.
+
+    `s` is the dict of signals that lstm_step returned: "i", "f", "g", "o", "c" and "h".
+    The gradients go under the weights' own names: "W_i", "U_i", "b_i", and so on.
+    """
+    raise NotImplementedError
+
+
+lstm_step_backward = checked(lstm_step_backward)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Put the four `da` arrays in a dict under `"i"`, `"f"`, `"c"` and `"o"`. Then one loop over those letters can fill in the twelve gradients, and add up `dx` and `dh_prev`, both starting from zeros.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def lstm_step_backward(dh, dc_later, x, h_prev, c_prev, s, p):
+#     i, f, g, o, c = s["i"], s["f"], s["g"], s["o"], s["c"]
+#     do, dc = output_backward(dh, dc_later, o, c)
+#     di, df, dg, dc_prev = memory_backward(dc, i, f, g, c_prev)
+#     da = {
+#         "i": di * i * (1 - i),
+#         "f": df * f * (1 - f),
+#         "c": dg * (1 - g**2),
+#         "o": do * o * (1 - o),
+#     }
+#     dx, dh_prev, grads = np.zeros(x.shape, c.dtype), np.zeros_like(c), {}
+#     for part in "ifco":
+#         dx += da[part] @ p[f"W_{part}"]  # x and h_prev fed all four parts
+#         dh_prev += da[part] @ p[f"U_{part}"]
+#         grads[f"W_{part}"] = da[part].T @ x
+#         grads[f"U_{part}"] = da[part].T @ h_prev
+#         grads[f"b_{part}"] = da[part].sum(axis=0)
+#     return dx, dh_prev, dc_prev, grads
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Back through time
+#
+# This is your `rnn_backward`, with two gradients to hand back in place of one. Each $h$ gets a gradient from above and one from later. Each $c$ gets only the one from later, because the output layer never sees it.
+#
+# At the last step, nothing comes to $h$ from later. What comes to $c$ is the argument `dc_last`. It is zero unless something else went on to use the final cell state.
+#
+# ### Exercise: `lstm_backward`
+
+# %% tags=["exercise"]
+def lstm_backward(dhs, dc_last, xs, h0, c0, steps, p):
+    """Return dxs, dh0, dc0, and a dict with the gradients of the twelve weights.
+
+    dhs: (time, batch, hidden), the gradient that reaches each h from above
+    dc_last, h0, c0: (batch, hidden)    xs: (time, batch, input)
+    steps: the list of dicts that lstm_forward returned
+    """
+    raise NotImplementedError
+
+
+lstm_backward = checked(lstm_backward)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Start `dh_later` at zero and `dc_later` at `dc_last`, and replace both at every step. The previous state is in `steps[t - 1]`, except at step 0. Add each step's twelve gradients to running totals.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def lstm_backward(dhs, dc_last, xs, h0, c0, steps, p):
+#     dxs = np.zeros(xs.shape, steps[0]["h"].dtype)  # so that float32 stays float32
+#     grads = {}
+#     dh_later, dc_later = np.zeros_like(steps[0]["h"]), dc_last
+#     for t in reversed(range(len(xs))):
+#         h_prev = steps[t - 1]["h"] if t > 0 else h0
+#         c_prev = steps[t - 1]["c"] if t > 0 else c0
+#         dh = dhs[t] + dh_later
+#         dxs[t], dh_later, dc_later, step_grads = lstm_step_backward(
+#             dh, dc_later, xs[t], h_prev, c_prev, steps[t], p
+#         )
+#         for name in step_grads:
+#             grads[name] = grads.get(name, 0) + step_grads[name]
+#     return dxs, dh_later, dc_later, grads
+# ```
+#
+# </details>
+
+# %% [markdown]
+# As in lesson 04, we add an output layer and a loss, and then check the whole thing in two ways. If there are fewer rows of targets than steps, this function scores only the last steps, which will suit the bracket task.
+
+# %%
+def rows(array):
+    return array.reshape(-1, array.shape[-1])  # merges time and batch
+
+
+def loss_and_gradients(p, xs, targets, backward=lstm_backward):
+    zeros = np.zeros((xs.shape[1], len(p["b_f"])))
+    steps = lstm_forward(xs, zeros, zeros, p)
+    scored = np.stack([s["h"] for s in steps[-len(targets) :]])
+    logits = scored @ p["W_out"].T + p["b_out"]
+
+    dlogits = softmax_loss_backward(logits, targets)
+    dscored, dW_out, db_out = linear_backward(rows(dlogits), rows(scored), p["W_out"])
+    dhs = np.zeros((len(xs), *zeros.shape))
+    dhs[-len(targets) :] = dscored.reshape(scored.shape)
+    dxs, _, _, grads = backward(dhs, zeros, xs, zeros, zeros, steps, p)
+    return softmax_loss(logits, targets), {**grads, "W_out": dW_out, "b_out": db_out}, dxs
+
+
+# %%
+from rnnlib.scratch import gradient_errors
+
+rng = np.random.default_rng(SEED)
+tiny = LSTM(4, 3, output_size=4, seed=SEED)
+p, xs, targets = tiny.get_params(), rng.normal(size=(6, 2, 4)), rng.integers(4, size=(6, 2))
+
+_, grads, _ = loss_and_gradients(p, xs, targets)
+errors = gradient_errors(lambda p: loss_and_gradients(p, xs, targets)[0], p, grads)
+assert max(errors.values()) < 1e-6
+print(f"All {len(errors)} gradients agree with finite differences.")
+
+# %% [markdown]
+# For autograd, we copy the weights into a `torch.nn.LSTM`. Its gradients come back stacked in its own order, so we stack ours to match.
+
+# %%
+import torch
+
+from rnnlib.nn import lstm_to_torch
+
+theirs = lstm_to_torch(tiny)  # like our LSTM class, it takes the batch axis first
+hs = theirs(torch.tensor(xs).swapaxes(0, 1))[0].swapaxes(0, 1)
+logits = hs @ torch.tensor(p["W_out"]).T + torch.tensor(p["b_out"])
+torch.nn.functional.cross_entropy(logits.flatten(0, 1), torch.tensor(targets).flatten()).backward()
+
+for kind, tensor in {
+    "W": theirs.weight_ih_l0,
+    "U": theirs.weight_hh_l0,
+    "b": theirs.bias_ih_l0,
+}.items():
+    stacked = np.concatenate([grads[f"{kind}_{part}"] for part in "ifco"])
+    assert np.abs(stacked - tensor.grad.numpy()).max() < 1e-10
+print("They agree with autograd to ten decimal places.")
+
+# %% [markdown]
+# ---
+#
+# **This is the place for a break.** When you come back, run the next cell first. It brings back your answers and variables in a few seconds.
+
+# %% jupyter={"source_hidden": true}
+# Back from a break? Run this cell first.
+from rnncourse.lesson import catch_up
+
+catch_up(after="lstm_backward")
+
+# %% [markdown]
+# ## Training in NumPy alone
+#
+# From here on there is no PyTorch. You have written the step, the loop, the initialisers, the loss's gradient, the backward pass and the clipping. Here they all learn the parrot paragraph, character by character.
+
+# %%
+from rnnlib.text import PARROT, Vocabulary, one_hot, random_windows
+
+letters = Vocabulary.of_characters(PARROT)
+
+
+def train_on_parrot(updates, backward=lstm_backward):
+    p = LSTM(len(letters), 48, output_size=len(letters), seed=SEED).get_params()
+    optimizer, rng, losses = Adam(p, lr=0.02), np.random.default_rng(SEED), []
+    for _ in viz.progress_bar(range(updates)):
+        inputs, targets = random_windows(letters.encode(PARROT), length=24, count=16, seed=rng)
+        loss, grads, _ = loss_and_gradients(p, one_hot(inputs, len(letters)), targets, backward)
+        optimizer.step(clip_gradients(grads, 1.0))
+        losses.append(loss)
+    return p, losses
+
+
+parrot_p, losses = train_on_parrot(500)
+
+# %%
+written, zeros = "Red-capped", np.zeros((1, 48))
+for _ in range(90):
+    h = lstm_forward(letters.vectors(written)[:, None], zeros, zeros, parrot_p)[-1]["h"]
+    written += letters.tokens[np.argmax(h @ parrot_p["W_out"].T + parrot_p["b_out"])]
+
+print(f"The loss fell from {losses[0]:.2f} to {np.mean(losses[-20:]):.2f}. It writes:\n{written}")
+
+
+# %% [markdown]
+# It is overfitting, as any network must on so little text. But every number in it was moved by your gradients.
+#
+# ### Mystery: `shorter_backward`
+#
+# This tidier backward pass has one bug. **Run it as it is, with the cell below it.** The loss falls. Show that it is wrong, work out what an LSTM trained with it would be bad at, and mend it.
+
+# %% tags=["exercise"]
+def shorter_backward(dhs, dc_last, xs, h0, c0, steps, p):
+    befores = [{"h": h0, "c": c0}, *steps[:-1]]
+    dh, dc, dxs, by_step = np.zeros(h0.shape), dc_last, [], []
+    for from_above, x, before, s in reversed(list(zip(dhs, xs, befores, steps, strict=True))):
+        back = lstm_step_backward(from_above + dh, dc_last, x, before["h"], before["c"], s, p)
+        dx, dh, dc, step_grads = back
+        dxs.append(dx)
+        by_step.append(step_grads)
+    grads = {name: np.sum([each[name] for each in by_step], axis=0) for name in by_step[0]}
+    return np.stack(dxs[::-1]), dh, dc, grads
+
+
+check(shorter_backward)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Repeat the finite-difference check with `loss_and_gradients(p, xs, targets, shorter_backward)`, and again with `xs[:1]` and `targets[:1]`. Two gradients should pass from each step to the one before. Follow each of them round the loop.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def shorter_backward(dhs, dc_last, xs, h0, c0, steps, p):
+#     befores = [{"h": h0, "c": c0}, *steps[:-1]]
+#     dh, dc, dxs, by_step = np.zeros(h0.shape), dc_last, [], []
+#     for from_above, x, before, s in reversed(list(zip(dhs, xs, befores, steps, strict=True))):
+#         back = lstm_step_backward(from_above + dh, dc, x, before["h"], before["c"], s, p)
+#         dx, dh, dc, step_grads = back
+#         dxs.append(dx)
+#         by_step.append(step_grads)
+#     grads = {name: np.sum([each[name] for each in by_step], axis=0) for name in by_step[0]}
+#     return np.stack(dxs[::-1]), dh, dc, grads
+# ```
+#
+# </details>
+
+# %%
+_, suspect_losses = train_on_parrot(150, shorter_backward)
+print(f"With shorter_backward the loss falls from {losses[0]:.2f} to {suspect_losses[-1]:.2f}.")
+print(f"With lstm_backward it had reached {losses[149]:.2f} by then.")
+
+# %% [markdown]
+# ## Following the gradient
+#
+# In lesson 05 the LSTM's gradient fell almost as steeply as the RNN's. We can now say why. PyTorch starts the forget bias near 0, so the gradient along the cell state halved at every step.
+#
+# Let us run the race again on the bracket task, with 80 letters in the gap. On one side is the RNN with all the remedies of lesson 05 (the library's `RNN` starts from Xavier and orthogonal weights, and we clip). We give it twice the units, so that the numbers of weights are comparable.
+#
+# On the other side is your LSTM, started in three ways. The first has every bias at 0. The second has a forget bias of 5, which is a half-life of about 100 steps. The third also has an input bias of $-5$, so that it writes little until it learns what to write. We change one thing at a time, so that we can tell which one matters.
+
+# %%
+from rnnlib.tasks import BRACKET_TOKENS, bracket_batch
+
+GAP = 80
+
+
+def rnn_loss_and_gradients(rnn, xs, targets):
+    logits, _ = rnn.forward(xs)
+    dlogits = np.zeros(logits.shape)
+    dlogits[-1:] = softmax_loss_backward(logits[-1:], targets)
+    back = rnn.backward(dlogits)
+    return softmax_loss(logits[-1:], targets), back.params, back.inputs
+
+
+def contender(biases, seed):
+    """Return the weights, and a function from a batch to the loss, the gradients and dxs."""
+    if biases is None:
+        rnn = RNN(len(BRACKET_TOKENS), 16, 2, seed=seed)
+        return rnn.params, lambda xs, targets: rnn_loss_and_gradients(rnn, xs, targets)
+    p = LSTM(len(BRACKET_TOKENS), 8, 2, seed=seed).get_params()
+    p["b_f"][:], p["b_i"][:] = biases
+    return p, lambda xs, targets: loss_and_gradients(p, xs, targets)
+
+
+# %% [markdown]
+# We measure as in lesson 05, by the size of the gradient at each input. This time it comes from your own `dxs`. The training function hands out each loss with `yield`, and `list` will collect them.
+
+# %%
+test_xs, test_closers = bracket_batch(GAP, 100, seed=SEED + 1000)
+
+
+def by_lag(run):
+    _, _, dxs = run(test_xs, test_closers[None])
+    sizes = np.linalg.norm(dxs, axis=-1).mean(axis=1)[::-1]
+    return sizes / sizes[0]
+
+
+def train_on_brackets(p, run, seed):
+    optimizer, rng = Adam(p, lr=0.02), np.random.default_rng(seed)
+    for _ in range(110):
+        xs, closers = bracket_batch(GAP, 32, rng)
+        loss, grads, _ = run(xs, closers[None])
+        optimizer.step(clip_gradients(grads, 1.0))
+        yield loss
+
+
+# %% [markdown]
+# **Predict.** What will the forget bias of 5 achieve by itself, in 110 updates?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "bracket race",
+    "Nothing: no seed will learn the task",
+    "Some seeds will learn it, and some will not",
+    "Every seed will learn it",
+)
+
+# %%
+starts = {"RNN": None, "LSTM": (0, 0), "b_f = 5": (5, 0), "b_f = 5, b_i = -5": (5, -5)}
+before, after, curves, weights = ({name: [] for name in starts} for _ in range(4))
+for name, seed in viz.progress_bar([(name, SEED + k) for name in starts for k in range(5)]):
+    trained_p, run = contender(starts[name], seed)
+    before[name].append(by_lag(run))
+    curves[name].append(list(train_on_brackets(trained_p, run, seed)))
+    after[name].append(by_lag(run))
+    weights[name].append(trained_p)
+
+# %%
+viz.plot_lines(
+    {"before training": before, "after training": after},
+    x="lag (steps back)",
+    y="gradient, relative to lag 0",
+    log=True,
+    limits=(1e-14, 1e2),
+    caption="The gradient against the lag for five seeds of each network, before and after training.",
+)
+
+# %%
+learned_at = {
+    name: [np.argmax(np.less(run, 0.1)) if min(run) < 0.1 else np.inf for run in runs]
+    for name, runs in curves.items()
+}
+print("The update at which each seed's loss first falls below 0.1 (inf means never):")
+for name, updates in learned_at.items():
+    print(f"{name:20}", *(f"{update:5.0f}" for update in updates))
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "bracket race",
+    lambda: (
+        f"With the forget bias alone, {np.isfinite(learned_at['b_f = 5']).sum()} of 5 seeds learn it. With both biases, {np.isfinite(learned_at['b_f = 5, b_i = -5']).sum()} do."
+    ),
+    "The tempting answer is “every seed”, because the forget bias alone carries the gradient all the way back. But a cell that keeps everything also keeps all 80 letters.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# With its forget gate half shut, the LSTM's gradient vanishes even faster than that of lesson 05's orthogonal RNN. With the gate open, the curve no longer falls, and it can even rise. Whatever the input gate does, lag 80 gets about as much gradient as lag 10, or more. So it is the forget bias that carries the gradient.
+#
+# That is what makes the task learnable, and the input bias then makes the learning reliable. A cell that keeps everything and writes at half strength adds up all 80 letters, so $\tanh c$ tends to saturate. Some seeds find the bracket all the same, and may do so quickly, while others stay stuck. With its input gate shut from the start, the cell stays in range, and has only to find the one thing worth writing.
+#
+# The trained RNNs are all over the plot, since nothing holds their $U$ near the edge between vanishing and exploding. One of them may have a large gradient at lag 80. That is no guarantee of learning, because a network can be that sensitive to *every* letter, and remember none of them.
+#
+# </details>
+
+# %% [markdown]
+# Here is your backward pass at work on one sequence, in the RNN and in the LSTM with both biases set, before any training. Press **Send it back**, and watch which of the LSTM's wires carries the gradient to the bracket. Then drag the slider to $-5$, which takes the forget bias back to 0.
+
+# %%
+pair = {"RNN": RNN(8, 16, 2, seed=SEED), "LSTM": LSTM(8, 8, 2, seed=SEED)}
+pair["LSTM"].set_params(contender((5, -5), SEED)[0])
+sequence = "".join(BRACKET_TOKENS[k] for k in test_xs[:, 0].argmax(axis=1))
+tokens = Vocabulary.of_characters(BRACKET_TOKENS)
+viz.follow_gradient(pair, sequence, encoder=tokens, bias_slider=True)
+
+
+# %% [markdown]
+# The LSTM does not abolish the vanishing gradient. It offers a path along which the gradient need not vanish, and biases with which we can open that path and keep it clear.
+#
+# ## Which way does it go?
+#
+# One question is left. The gradient can go back by the cell state, or through $h$ and the gates. How much of it takes the **direct path**, along the cell state alone? On that path it is multiplied by the forget gates and by nothing else. So we can close either route at every step, and see what is left.
+
+# %%
+def gradient_at_c(p, through_c, through_h):
+    zeros = np.zeros((100, 8))
+    steps = lstm_forward(test_xs, zeros, zeros, p)
+    logits = steps[-1]["h"] @ p["W_out"].T + p["b_out"]
+    dlogits = softmax_loss_backward(logits[None], test_closers[None])[0]
+    dh, dc, sizes = dlogits @ p["W_out"], zeros, []
+    for t in range(GAP, 0, -1):
+        s, prev = steps[t], steps[t - 1]
+        sizes.append(np.linalg.norm(output_backward(dh, dc, s["o"], s["c"])[1], axis=1).mean())
+        _, dh, dc, _ = lstm_step_backward(dh, dc, test_xs[t], prev["h"], prev["c"], s, p)
+        dh, dc = through_h * dh, through_c * dc
+    return np.array(sizes) / sizes[0]
+
+
+# %%
+routes = {"both routes": (1, 1), "the direct path alone": (1, 0), "through h alone": (0, 1)}
+learned = weights["b_f = 5, b_i = -5"]
+flows = {name: [gradient_at_c(p, *route) for p in learned] for name, route in routes.items()}
+
+viz.plot_lines(
+    flows,
+    x="lag (steps back)",
+    y="gradient at c, relative to lag 0",
+    log=True,
+    limits=(1e-8, 1e2),
+    caption="In the five trained LSTMs, the direct path stays nearly level. The route through "
+    "h alone dies within a few steps.",
+)
+
+# %% [markdown] editable=false
+# Without the cell state's line the gradient is gone within a few steps. That is the gradient that the unmended `shorter_backward` trains with: good enough for spelling, and blind to a bracket 80 steps back. The direct path alone carries it all the way.
+#
+# But the direct path is not the whole gradient. Nor is it simply a part of it: routes can cancel, so the total can be smaller than one route alone. Most routes mix the two, riding the cell state for a while, leaving through a gate, and joining it again. The direct path can never grow, since ${\color{#d55e00}{f}}$ is at most 1. The mixed routes pass through the $U$ matrices, and they can. So an LSTM's gradient can still explode, and we still clip it.
+#
+# ## Recap
+#
+# The LSTM's backward pass is the product rule, three sigmoids and two $\tanh$s, with two gradients handed from each step to the one before. Along the cell state the gradient is multiplied only by the forget gate. With that gate open it reaches back a long way, and so the network can learn from a long way back.
+#
+# **1.** At some step $c_{\text{prev}}$ is zero. What does the forget gate learn from that step?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Nothing, because $\mathrm{d}{\color{#d55e00}{f}} = \mathrm{d}c \odot c_{\text{prev}}$. With nothing to keep, it made no difference how much was kept.
+#
+# </details>
+# <p></p>
+#
+# **2.** A forget gate shuts at a full stop. What happens to the gradient on the direct path there? Is that a fault?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# It stops. That is as it should be: what the cell held before the full stop had no effect afterwards by that path, so it deserves no blame.
+#
+# </details>
+# <p></p>
+#
+# **3.** The latch of lesson 02 held its memory and killed its gradient. How does a cell state hold a memory and keep its gradient?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The latch held on by pulling every nearby state to the same place, so small changes died out. A cell state does not pull at all. It keeps whatever it has, small changes included, and relies on the input gate to keep disturbances away.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Hochreiter and Schmidhuber (1997) followed the gradient back along the direct path only. The full backward pass that you wrote is in Graves and Schmidhuber, *Framewise Phoneme Classification with Bidirectional LSTM and Other Neural Network Architectures* (2005). The paper of 1997 already started the input gate shut. Choosing both biases to suit a time span is from Tallec and Ollivier, *Can Recurrent Neural Networks Warp Time?* (2018).
+#
+# You have now built the LSTM from nothing, forward and backward, and you know what each part is for. What it has not had is enough to read. Trained on one paragraph it can only memorise, and to write something new it needs a book.
+
+# %%
+progress(11)
+
+# %% [markdown]
+# Next: [12. A language model](12_language_model.ipynb)

@@ -1,0 +1,568 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 7fbc7a0bf9b7c883
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 13. Inside the LSTM
+#
+# **Where does a trained network keep what it knows, and how could you be sure?**
+#
+# In lesson 00 we pointed at one unit and said that it tracks quotation marks. (One unit's cell state is often just called a *cell*, and we will do the same.) Now you will earn that claim. You will find the cell among 256, test it against luck, show that the network really uses it, and trace what it holds back to the characters that wrote it. Then you will hunt one down by yourself.
+#
+# The model is `tolstoy`: one LSTM layer, trained as in lesson 12 on *War and Peace*. The text is a story written for this course, so the model cannot have seen it.
+#
+# *About an hour.*
+
+# %%
+import numpy as np
+
+import rnnlib
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import explore, probe, trace, viz
+from rnnlib.nn import LanguageModel
+from rnnlib.text import FERRY, NEST_BOXES
+
+SEED = 0  # decides every random draw below; try another
+model = rnnlib.load("tolstoy")
+run = trace(model, FERRY)
+run
+
+# %% [markdown]
+# That is nearly five million numbers. Suppose that nobody had told you which unit to look at. Click on a few rows of the heat map, and see how far you would get by eye.
+
+# %%
+explore(model, FERRY[:530], signal="c", position=215, views=["text", "units"])
+
+
+# %% [markdown]
+# ## Ask a question with a number for an answer
+#
+# Looking does not scale, and the eye finds patterns in anything. It is better to write down what a perfect quote cell would hold at each step, and measure how closely each unit follows that.
+#
+# ### Exercise: `in_quotes`
+#
+# A state describes the text *after* its character has been read. So the opening mark gets 1 and the closing mark gets 0, and `a"bc"d` gives 0, 1, 1, 1, 0, 0.
+
+# %% tags=["exercise"]
+def in_quotes(text):
+    """Return an array with a number for each character: 1 inside double quotes, and else 0."""
+    raise NotImplementedError
+
+
+in_quotes = checked(in_quotes)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# You are inside when you have read an odd number of marks. `np.cumsum` gives a running total, and `% 2` says whether it is odd.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def in_quotes(text):
+#     marks = np.array([char == '"' for char in text])
+#     return (np.cumsum(marks) % 2).astype(float)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ### Exercise: `match_of_each_unit`
+#
+# Our measure is the **correlation**, which is 0 for two unrelated series and 1 for a perfect match. To compute it, first **standardise** both series: subtract the mean over time, $\bar c$, and divide by the standard deviation, $s_c$, which is the typical size of what is left. Then take the mean of their product:
+#
+# $$r = \frac{1}{T} \sum_{t=1}^{T} \frac{c_t - \bar c}{s_c} \cdot \frac{w_t - \bar w}{s_w} .$$
+#
+# Here $c_t$ is one unit's cell state and $w_t$ is what we want it to follow. A unit that rises and falls exactly with $w$ scores 1, whatever its scale. One that does the opposite scores -1, which is just as good a memory.
+
+# %% tags=["exercise"]
+def match_of_each_unit(c, wanted):
+    """`c` is (time, units) and `wanted` is (time,). Return each unit's correlation, (units,)."""
+    raise NotImplementedError
+
+
+match_of_each_unit = checked(match_of_each_unit)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `c.mean(axis=0)` and `c.std(axis=0)` have one number for each unit. Once both are standardised, `wanted @ c` adds up the products for every unit at once.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def match_of_each_unit(c, wanted):
+#     c = (c - c.mean(axis=0)) / c.std(axis=0)  # (time, units)
+#     wanted = (wanted - wanted.mean()) / wanted.std()  # (time,)
+#     return wanted @ c / len(wanted)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# We search the first half of the story only, and keep the second half for later.
+#
+# **Predict.** One unit will follow the quotes closely, with a correlation above 0.9. What will the *second* best of the 256 have?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("quote units")
+
+# %%
+c, wanted = run["c"][:, 0], in_quotes(FERRY)
+first, second = slice(0, len(FERRY) // 2), slice(len(FERRY) // 2, None)
+matches = match_of_each_unit(c[first], wanted[first])
+unit = int(np.abs(matches).argmax())
+
+ranked = np.sort(np.abs(matches))[::-1]
+viz.plot_lines(
+    {"tolstoy": ranked[:12]},
+    at=range(1, 13),
+    x="units, best first",
+    y="size of the correlation",
+    limits=(0, 1),
+    caption="The size of the correlation with being inside quotes, for the twelve best units.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "quote units",
+    lambda: f"Unit {unit} has {ranked[0]:.2f}, and the next best has {ranked[1]:.2f}.",
+    "Something near 0.9 is tempting, because networks usually spread their knowledge widely. But this fact is a single bit that must be held for a long time, and one cell can do that well.",
+)
+
+
+# %% [markdown]
+# ## Could it be luck?
+#
+# We took the best of 256, and the best of 256 anything looks good. Three **controls** tell us how good luck can look.
+#
+# First, score the chosen unit on the half of the story that played no part in choosing it. Second, run the same search on untrained networks, since even random weights hold traces of recent characters. Third, search the trained network for something that it cannot know: the same pattern of ones and zeros, slid along the text so that it no longer lines up with the quotation marks.
+
+# %%
+def held_out_match(c, wanted):
+    best = np.abs(match_of_each_unit(c[first], wanted[first])).argmax()
+    return abs(match_of_each_unit(c[second], wanted[second])[best])
+
+
+untrained = [LanguageModel(model.vocabulary, **model.config, seed=SEED + k) for k in range(5)]
+shifts = np.random.default_rng(SEED).integers(300, len(FERRY) - 300, size=5)
+scores = {
+    "trained": [held_out_match(c, wanted)],
+    "untrained": [held_out_match(trace(net, FERRY)["c"][:, 0], wanted) for net in untrained],
+    "slid along": [held_out_match(c, np.roll(wanted, shift)) for shift in shifts],
+}
+for name, values in scores.items():
+    print(f"{name:11}", *(f"{value:.2f}" for value in values))
+
+# %% [markdown]
+# The unit does as well on the half that we kept back, and neither kind of luck comes near it.
+#
+# ## How does it work?
+#
+# You built cells like this by hand in lessons 07 and 08. See whether training found the same design. The explorer is stopped just before an opening mark. Press **Step** a few times, and watch the forget gate and the input gate in the diagram. Then click just before the closing mark, and step over that.
+
+# %%
+opener = FERRY.index('"')
+views = ["text", "curves", "cell"]
+explore(model, FERRY[:335], signal="c", unit=unit, position=opener - 1, views=views)
+
+# %%
+f, i = run["f"][:, 0, unit], run["i"][:, 0, unit]
+marks = np.array([char == '"' for char in FERRY])
+midway = (wanted == 1) & (np.roll(wanted, 4) == 1) & ~marks  # well inside a speech
+places = {
+    "opening mark": marks & (wanted == 1),
+    "inside": midway,
+    "closing mark": marks & (wanted == 0),
+}
+for name, steps in places.items():
+    print(f"{name:13} forget gate {np.median(f[steps]):.2f}, input gate {np.median(i[steps]):.2f}")
+
+# %% [markdown]
+# It is the design that you know. At either mark the forget gate shuts, and wipes the cell. At an opening mark the input gate opens too, and a negative value is written. Inside a speech the forget gate is open and the input gate is shut, so that value fades only slowly. Open **Gate habits** in the explorer to see how unusual that is: no other unit has so long a half-life.
+#
+# ## Does the network use it?
+#
+# All of this shows that the unit *follows* the quotation marks. A clock follows the sun, and stopping the clock does not stop the sun. To learn whether the network relies on the unit, we have to reach in and change it.
+#
+# Such an experiment is called an **intervention**. If it knocks the unit out altogether, it is an ablation, like those of lesson 09.
+#
+# `probe.Edit("c", unit, value, position)` sets one cell at one step, and the network then reads on as usual. Ten characters before the end of a speech, we give the cell its usual value for *outside* a speech. At the end we ask for the probability of a closing mark.
+
+# %%
+QUOTE = model.vocabulary.tokens.index('"')
+outside = float(c[wanted == 0, unit].mean())
+
+
+def closing_probability(text, edited_unit=None, back=10):
+    position = len(text) - 1 - back
+    edits = [] if edited_unit is None else [probe.Edit("c", edited_unit, outside, position)]
+    return probe.predict(model, text, edits)[-1, QUOTE]
+
+
+# %% [markdown]
+# **Predict.** The other 255 units are untouched, and have ten characters in which to put things right. What will happen to the probability of the closing mark?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "edited quote cell", "It will hardly change", "It will roughly halve", "It will all but vanish"
+)
+
+# %%
+closers = [t for t in np.flatnonzero(marks & (wanted == 0)) if wanted[t - 15 : t].all()]
+speeches = [FERRY[max(0, t - 300) : t] for t in closers]
+before = np.array([closing_probability(text) for text in speeches])
+after = np.array([closing_probability(text, unit) for text in speeches])
+
+order = before.argsort()
+viz.plot_lines(
+    {"untouched": before[order], "edited": after[order]},
+    x="the story's speeches, in order of the untouched probability",
+    y="probability of the closing mark",
+    caption="The probability of the closing mark at the end of each speech, with and without the edit.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "edited quote cell",
+    lambda: f"In the typical speech it falls to {np.median(after / before):.0%} of what it was.",
+    "The tempting answer is “hardly any change”, because one number in 256 seems too few to matter. But the opening mark is long past, and no other unit writes it back.",
+)
+
+# %% [markdown]
+# The sketch sums up the experiment. (It draws the cell as high inside a speech. Unit 135 happens to be low.)
+
+# %%
+diagram("edit")
+
+# %% [markdown]
+# This experiment needs a control too, for perhaps a jolt to *any* cell would upset the network. So we take one sentence, and make the same edit to each unit in turn. Most units would forget a jolt within ten characters, so to be fair to them we make it at the very last one.
+
+# %%
+sentence = 'He shook his head. "The river is too high, and we must wait for the morning,'
+usual = closing_probability(sentence)
+edited = np.array([closing_probability(sentence, k, back=0) for k in viz.progress_bar(range(256))])
+strongest = edited.argsort()[:4]
+
+print(f"untouched {usual:.2f};  with the typical unit edited {np.median(edited):.2f}")
+print(*(f"unit {k}: {edited[k]:.2f}" for k in strongest), sep=",  ")
+
+# %% [markdown] editable=false
+# The typical unit makes no difference. A few do, since a guess has many ingredients, but none matters as much as the quote cell.
+#
+# Now do it by hand. The edit ten characters from the end is already made here, and the two sides show what the network would write without it and with it.
+#
+# Press **Undo**, and try a gentler attack. Click on a letter in the middle of the speech, set the *forget gate* to 0 at that character, and click the last comma again. Or hold the forget gate at 1 *from here on*, and type `" he said to the old man.` after the comma. Can the cell still let go?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Yes, a few characters late. It cannot erase its value, but the input gate opens after the speech, and adds the opposite. Lesson 10 showed the same trick.
+#
+# </details>
+
+# %%
+forget = probe.Edit("c", unit, outside, position=len(sentence) - 11)
+explore(model, sentence, signal="c", unit=unit, edits=[forget], views=["text", "edit"])
+
+# %% [markdown]
+# ## Who wrote it?
+#
+# Working out which inputs are responsible for a result is called **attribution**. The cell state is only ever scaled and added to, so here we can keep exact accounts.
+
+# %%
+diagram("attribution")
+
+
+# %% [markdown]
+# Write out $c_t = {\color{#d55e00}{f}}_t \, c_{t-1} + {\color{#009e73}{i}}_t \, {\color{#cc79a7}{g}}_t$ for three steps, starting from $c_0 = 0$:
+#
+# $$c_3 = {\color{#d55e00}{f}}_3 {\color{#d55e00}{f}}_2 \, ({\color{#009e73}{i}}_1 {\color{#cc79a7}{g}}_1) + {\color{#d55e00}{f}}_3 \, ({\color{#009e73}{i}}_2 {\color{#cc79a7}{g}}_2) + {\color{#009e73}{i}}_3 {\color{#cc79a7}{g}}_3 .$$
+#
+# Each step makes a **contribution** to the final value, which is its share of the sum: what it wrote, times every forget gate that came *after* it. With ${\color{#009e73}{i}}_1 {\color{#cc79a7}{g}}_1 = 0.8$, ${\color{#d55e00}{f}}_2 = 0.5$ and ${\color{#d55e00}{f}}_3 = 0.5$, the first step contributes 0.2.
+#
+# ### Exercise: `shares_of_last_c`
+
+# %% tags=["exercise"]
+def shares_of_last_c(i, f, g):
+    """`i`, `f` and `g` are one unit's signals, each (time,). Return the contributions, (time,)."""
+    raise NotImplementedError
+
+
+shares_of_last_c = checked(shares_of_last_c)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Go from the last step to the first, keeping the product of the forget gates that you have passed. It starts at 1. Use it for this step's contribution first, and then multiply it by this step's `f`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def shares_of_last_c(i, f, g):
+#     shares, surviving = np.zeros(len(g)), 1.0
+#     for t in reversed(range(len(g))):
+#         shares[t] = surviving * i[t] * g[t]
+#         surviving = surviving * f[t]
+#     return shares
+# ```
+#
+# </details>
+
+# %% [markdown]
+# We set the contributions beside a second kind of attribution: the gradient of the final $c$ with respect to each input, as measured in lesson 05. It says how much a *tiny* change to each character's vector would matter, and is often called **saliency**.
+#
+# **Predict.** The opening quotation mark is more than fifty characters back. Which of the two measures will put over half of its total on that mark and the letter after it?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("two attributions", "Both", "Only the contributions", "Only the gradient", "Neither")
+
+# %%
+one = {name: values[:, 0, unit] for name, values in trace(model, sentence).items()}
+parts = shares_of_last_c(one["i"], one["f"], one["g"])
+gradient = probe.gradient_reach(model, sentence, len(sentence) - 1, unit)
+
+viz.plot_text(
+    sentence,
+    {"Contribution to the final cell state": parts, "Size of the gradient from it": gradient},
+    label="value",
+    caption="The sentence twice, coloured by each character's contribution and by its gradient.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "two attributions",
+    lambda: (
+        f"Those two characters have {parts[sentence.index(chr(34)) :][:2].sum() / parts.sum():.0%} of the contributions, and {gradient[sentence.index(chr(34)) :][:2].sum() / gradient.sum():.0%} of the gradient."
+    ),
+    "The tempting answer is “both”, because both are said to show what mattered. But one asks what did write the value, and the other what could have changed it.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Most of what the cell holds at the end was written by the opening mark and the letter after it. The input gate stays open for that one step more.
+#
+# The gradient reaches back to the mark too, along the open forget gate, and may be strongest there. But added up, most of it lies elsewhere in the speech, because it answers another question: where *could* a small change have mattered? Any character on the way could have nudged the gates.
+#
+# </details>
+
+# %% [markdown]
+# Neither picture shows a cause. Contributions are bookkeeping: a character that only opens a gate, and writes nothing itself, gets no credit. The test for a cause is again an intervention, this time on the text.
+
+# %%
+unquoted = closing_probability(sentence.replace('"', ""))
+print(
+    f"probability of a closing mark: {usual:.2f} with the opening mark, {unquoted:.2f} without it"
+)
+
+
+# %% [markdown]
+# ## Your hunt
+#
+# The model `python` of lesson 12 was not surprised by closing brackets, even far from their openers. Somewhere it must keep track of them. Find out where.
+#
+# ### Exercise: `in_brackets`
+#
+# Round brackets nest, so `f((a)b)c` gives 0, 1, 1, 1, 1, 1, 0, 0.
+
+# %% tags=["exercise"]
+def in_brackets(text):
+    """Return an array with a number for each character: 1 while any "(" is open, and else 0."""
+    raise NotImplementedError
+
+
+in_brackets = checked(in_brackets)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Count 1 for each `(` and -1 for each `)`. The running total is the depth.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def in_brackets(text):
+#     changes = np.array([(char == "(") - (char == ")") for char in text])
+#     depth = np.cumsum(changes)
+#     return (depth > 0).astype(float)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# The explorer can run the search, and your function is first on its list. Press **Find**, and then put the winner through what you have learned. Does it hold up on held-out text, and beat the untrained model? Do its colours tell one open bracket from two? Click the last letter before a closing bracket, and flip the cell in **Edit**: does the model still expect the bracket?
+
+# %%
+coder = rnnlib.load("python")
+yours = {"in_brackets": in_brackets}
+explore(coder, NEST_BOXES, signal="c", position=0, views=["text", "search"], properties=yours)
+
+# %% [markdown]
+# When you have your answer, compare it with ours.
+
+# %%
+found = probe.search(coder, NEST_BOXES, in_brackets, seed=SEED)
+best, closer = found.trained[0], coder.vocabulary.tokens.index(")")
+call = NEST_BOXES[: NEST_BOXES.index("stream.write(line") + len("stream.write(line")]
+cell = trace(coder, NEST_BOXES)["c"][:, 0, best.unit]
+flip = probe.Edit("c", best.unit, -cell[len(call) - 1], position=len(call) - 1)
+kept, flipped = (probe.predict(coder, call, edits)[-1, closer] for edits in ([], [flip]))
+by_depth = [cell[probe.bracket_depth(NEST_BOXES) == depth].mean() for depth in range(4)]
+
+print(found)
+print(f"probability of ) after stream.write(line: {kept:.2f}, and {flipped:.2f} once flipped")
+print("mean value with 0, 1, 2 and 3 brackets open:", *(f"{value:+.1f}" for value in by_depth))
+
+# %% [markdown]
+# The correlation is negative because this cell, too, goes *down* when its bracket opens. And it is more than a switch: each further bracket pushes it further down.
+#
+# ## And the other 255?
+#
+# Two searches have found two tidy cells, and it is tempting to think that every unit has a job with a name. Let us try more questions on `tolstoy`, and give each unit the best score that it gets on any of them. `probe.column` is the distance along the line, and `probe.matching` gives 1 wherever a regular expression matches.
+#
+# **Predict.** How many of the 256 units will reach 0.8 on something?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("units with names")
+
+# %%
+patterns = {
+    "white space": r"\s",
+    "a vowel": r"[aeiou]",
+    "a capital": r"[A-Z]",
+    "punctuation": r"[.,?!]",
+    "a word with a capital": r"[A-Z]\w*",
+    "the word 'the'": r"\bthe\b",
+    "the ending 'ing'": r"ing\b",
+    "a long word": r"\w{6,}",
+}
+questions = [in_quotes, probe.column, *map(probe.matching, patterns.values())]
+
+
+# %%
+def best_scores(net):
+    c = trace(net, FERRY)["c"][:, 0]
+    return np.abs([match_of_each_unit(c, question(FERRY)) for question in questions]).max(axis=0)
+
+
+best_of = {"tolstoy": best_scores(model), "untrained": [best_scores(net) for net in untrained]}
+viz.plot_lines(
+    {name: np.sort(scores)[..., ::-1] for name, scores in best_of.items()},
+    x="units, best first",
+    y="best correlation on ten questions",
+    limits=(0, 1),
+    caption="Each unit's best correlation, for the trained network and for five untrained ones.",
+)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "units with names",
+    lambda: (
+        f"The count is {(best_of['tolstoy'] > 0.8).sum()}. The median unit reaches {np.median(best_of['tolstoy']):.2f}, and that of an untrained network {np.median(best_of['untrained']):.2f}."
+    ),
+    "The tempting answer is “about ten”, with a unit for each question. But nothing in training rewards a network for giving a fact a unit of its own.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# One does: the quote cell. The typical unit answers our questions only a little better than a random one. It is not idle, since the network spells well and an untrained one cannot. But what it knows is spread over many units at once, in a **distributed representation**, or is nothing that we thought to ask about.
+#
+# </details>
+
+# %% [markdown] editable=false
+# Pictures of neat cells, ours included, are chosen from hundreds that are not neat. We have looked at one training run of each model, too. Another seed would put the cell at another number, and might share its job among several.
+#
+# ## Recap
+#
+# To make a claim about a unit, write the property down, choose on one text, and report on another beside a control. Then edit the unit, with a control for that too. Contributions and gradients suggest where a memory came from, and only an edit shows a cause.
+#
+# **1.** A unit has a correlation of 0.95 with some property, and editing it changes no prediction. How can that be?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The rest of the network may ignore it. Or other units may hold the same fact, and put it right at the next step. Correlation shows that the information is there, and not that it is used.
+#
+# </details>
+# <p></p>
+#
+# **2.** Opening and closing marks are the same character, yet the input gate opens for one and not the other. What could it be going by, and how would you find out?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The gate reads $h$ as well as the mark, so it can go by anything that the network remembers: whether a speech is open, or whether a space came just before. To tell them apart, make them disagree. In the explorer, delete the space before an opening mark, and watch the cell.
+#
+# </details>
+# <p></p>
+#
+# **3.** Why can a vanilla RNN's state not be split into contributions in the same way?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# At every step its old state and its input are mixed and passed through $\tanh$ together, and the $\tanh$ of a sum is not a sum of parts. The LSTM's cell state is never squashed on its way along.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Karpathy, Johnson and Fei-Fei, *Visualizing and Understanding Recurrent Networks* (2015), found quote cells in *War and Peace*. Levy, Lee, FitzGerald and Zettlemoyer, *Long Short-Term Memory as a Dynamically Computed Element-wise Weighted Sum* (2018), read the cell state as a sum of contributions.
+#
+# You can now open any built-in RNN, LSTM or GRU in the same way: `probe.Reader` wraps a model of your own for `explore`. One question is left over. The bracket cell counts, but roughly, and we have only seen it count to three. Could a network learn to count *exactly*, and far beyond anything that it was trained on?
+
+# %%
+progress(13)
+
+# %% [markdown]
+# Next: [14. The GRU, and counting](14_gru_and_counting.ipynb)

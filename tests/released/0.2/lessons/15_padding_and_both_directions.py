@@ -1,0 +1,586 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 7ae0b51dd149efa8
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 15. Padding, and both directions
+#
+# **Can a network learn to colour Python, as your editor does?**
+#
+# You will train a syntax highlighter, and type into it. On the way you meet two things that most real uses of an LSTM need. Examples of different lengths must share a batch without disturbing each other. And a label may depend on what comes *after* it.
+#
+# *About an hour.*
+
+# %%
+from itertools import chain
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import viz
+from rnnlib.text import ALPHABET, Vocabulary
+from rnnlib.text.highlighting import KINDS, label_line, python_lines
+
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# Tasks on sequences are named by how many things go in and come out. A highlighter is **many-to-many**, with a label for every step, which is also called *tagging*. At the end of this lesson we try a **many-to-one** task. Writing from a single starting point is **one-to-many**, and the fourth shape is the next lesson's.
+
+# %%
+diagram("task_shapes")
+
+# %% [markdown]
+# ## Labels for free
+# Python's own `tokenize` module can say what each character of a line belongs to. We sort its answers into six kinds. A *called name* is any name with an opening bracket after it. Here each character's kind is printed beneath it.
+
+# %%
+example = label_line("if len(name) > 12: warn('long')  # rare")
+print(example.text)
+print("".join(map(str, example.kinds)))
+print(dict(enumerate(KINDS)))
+
+# %% [markdown]
+# We take 8,000 lines of Python's standard library to train on, and 1,000 from other files to test on. Until now we cut one long text into equal windows. These lines have their own lengths, and a tensor must be a rectangle.
+
+# %%
+training, held_out = python_lines(8000, 1000)
+vocabulary = Vocabulary.of_characters(ALPHABET)
+try:
+    torch.tensor([vocabulary.lookup(text).tolist() for text in ("x = 1", "print(x)")])
+except ValueError as error:
+    print("PyTorch refuses:", error)
+
+# %% [markdown]
+# ## Padding
+#
+# The remedy is to fill up the shorter lines with something, called **padding**. We use 0. That is also the id of a real character and of a real kind, so we must keep each line's length as well.
+
+# %%
+diagram("padding")
+
+
+# %% [markdown]
+# ### Exercise: `pad_lines`
+
+# %% tags=["exercise"]
+def pad_lines(rows):
+    """`rows` is a list of lists of ids. Return two tensors: ids (time, batch), and lengths (batch,).
+
+    Each row becomes a column, with zeros after it.
+    """
+    raise NotImplementedError
+
+
+pad_lines = checked(pad_lines)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `row + [0] * 3` is `row` with three zeros after it. Pad the lists first, make one tensor of them, and transpose it.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def pad_lines(rows):
+#     lengths = torch.tensor([len(row) for row in rows])
+#     longest = int(lengths.max())
+#     padded = [row + [0] * (longest - len(row)) for row in rows]
+#     return torch.tensor(padded).T, lengths
+# ```
+#
+# </details>
+
+# %%
+def ids_of(texts):
+    return pad_lines([vocabulary.lookup(text).clip(min=0).tolist() for text in texts])
+
+
+ids_of(["x = 1", "print(x)"])
+
+
+# %% [markdown]
+# (`clip` turns a character that the vocabulary lacks into 0.) From here on we hold ourselves to one rule: **a line's result must not depend on its batch mates.** Padding offers three ways to break it, and none raises an error.
+#
+# The first is the loss. If the padding is scored, the network is rewarded for calling it "plain", and a line looks easier whenever it shares a batch with a longer one. So we score only the real characters. A tensor of True and False that picks them out is called a **mask**.
+#
+# ### Exercise: `masked_loss`
+
+# %% tags=["exercise"]
+def masked_loss(logits, targets, lengths):
+    """Return the mean cross-entropy over all the real characters, as a tensor.
+
+    `logits` is (time, batch, kinds), `targets` is (time, batch), and `lengths` is (batch,).
+    """
+    raise NotImplementedError
+
+
+masked_loss = checked(masked_loss)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `torch.arange(len(targets))[:, None] < lengths` is the mask, `(time, batch)`. Indexing with it, as in `logits[mask]`, keeps one row for each real character, which is the shape that `F.cross_entropy` takes.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def masked_loss(logits, targets, lengths):
+#     real = torch.arange(len(targets))[:, None] < lengths  # (time, batch)
+#     return F.cross_entropy(logits[real], targets[real])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## One direction
+#
+# The model is that of lesson 12, with a logit for each kind in place of each next character. Reading from left to right, it meets the padding only after the line is over, so the padding can do it no harm.
+
+# %%
+class OneWay(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embedding, self.lstm = nn.Embedding(len(vocabulary), 16), nn.LSTM(16, 48)
+        self.read_out = nn.Linear(48, len(KINDS))
+
+    def forward(self, ids, lengths):
+        return self.read_out(self.lstm(self.embedding(ids))[0])
+
+
+# %%
+from torch.utils.data import DataLoader
+
+
+def collate(lines):
+    ids, lengths = ids_of([line.text for line in lines])
+    kinds, _ = pad_lines([line.kinds for line in lines])
+    return ids, lengths, kinds, torch.tensor([int(line.assigns) for line in lines])
+
+
+batches = DataLoader(training, batch_size=32, shuffle=True, collate_fn=collate)
+print(len(batches), "batches in an epoch")
+
+
+# %% [markdown]
+# Until now we have drawn batches by hand. PyTorch's **`DataLoader`** does it for any list of examples, which it calls a *dataset*. At each epoch it shuffles them, takes 32 at a time, and gives those to a **collate function** of ours, which pads them into tensors. (The last of our four tensors is for the end of the lesson.)
+
+# %%
+def tagging_loss(model, ids, lengths, kinds, assigns):
+    return masked_loss(model(ids, lengths), kinds, lengths)
+
+
+def train(kind, seed, loss_of=tagging_loss, updates=350):
+    torch.manual_seed(seed)  # for the weights, and for the shuffling
+    model = kind()
+    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    for update, batch in zip(range(updates), chain(batches, batches)):  # at most two epochs
+        optimizer.param_groups[0]["lr"] = 0.025 * min(1, 3 * (1 - update / updates))
+        optimizer.zero_grad()
+        loss_of(model, *batch).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return model.requires_grad_(False)
+
+
+# %% [markdown]
+# **Predict.** For each of the six kinds, we count the fraction of its held-out characters that get the right colour, which is called its **recall**. What percentage of the characters of called names will it get right?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("hardest kind")
+
+# %%
+test_ids, test_lengths = ids_of([line.text for line in held_out])
+test_kinds, _ = pad_lines([line.kinds for line in held_out])
+real = torch.arange(len(test_ids))[:, None] < test_lengths
+
+
+def recall(models):
+    right = [model(test_ids, test_lengths).argmax(-1) == test_kinds for model in models]
+    return {
+        kind: [each[real & (test_kinds == index)].float().mean().item() for each in right]
+        for index, kind in enumerate(KINDS)
+    }
+
+
+def report(recalls):
+    for kind, fractions in recalls.items():
+        print(f"{kind:12}", *(f"{fraction:7.1%}" for fraction in fractions))
+
+
+one_way = [train(OneWay, SEED + k) for k in viz.progress_bar(range(3))]
+found = recall(one_way)
+report(found)
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "hardest kind",
+    lambda: (
+        f"It gets {np.median(found['called name']):.0%} of called names right, against {np.median(found['string']):.0%} of strings, {np.median(found['comment']):.0%} of comments and {np.median(found['number']):.0%} of numbers."
+    ),
+    "Nearly 0 is tempting, since the bracket has not come yet. But names such as len and print are nearly always called, and it can learn those by heart.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# There is a column for each of three seeds. Strings and comments are nearly perfect: each is announced by its first character, and needs only a latch like lesson 13's quote cell. Called names are poor. The network can guess from the spelling, but the bracket that settles it comes afterwards. At any size, it **cannot represent** the answer. Keywords suffer from the same thing, since `in` might be the start of `index`.
+#
+# </details>
+
+# %% [markdown]
+# ## Two directions
+#
+# To see what comes after a character, we add a second LSTM, with weights of its own, that reads the line from right to left. The diagram shows what we want.
+
+# %%
+diagram("both_directions")
+
+# %% [markdown]
+# At each character we set the two states side by side:
+#
+# $$h_t = \big[\, \overrightarrow{h}_t \,,\; \overleftarrow{h}_t \,\big]$$
+#
+# The first half has read everything up to character $t$, and the second everything from $t$ on. This is a **bidirectional** LSTM, and PyTorch makes one if you pass `bidirectional=True`.
+#
+# **Predict.** We give a built-in one the line `x = 1` twice: alone, and in a batch with a longer line. We do not tell it the lengths. Which of its states for that line will be the same both times?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("batch mates", "All of them", "Only the forward half", "Only the backward half", "None")
+
+# %%
+torch.manual_seed(SEED)
+embed, built_in = nn.Embedding(len(vocabulary), 16), nn.LSTM(16, 32, bidirectional=True)
+(alone, _), (together, lengths) = ids_of(["x = 1"]), ids_of(["x = 1", "print(x, y, z)"])
+gap = (built_in(embed(alone))[0][:, 0] - built_in(embed(together))[0][:5, 0]).abs()
+
+print("The forward half is the same: ", bool(gap[:, :32].max() < 1e-5))
+print("The backward half is the same:", bool(gap[:, 32:].max() < 1e-5))
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "batch mates",
+    lambda: (
+        f"The forward half differs by up to {gap[:, :32].max():.2f}, and the backward half by up to {gap[:, 32:].max():.2f}."
+    ),
+    "The tempting answer is “all of them”, because the lines of a batch never mix. They do not, but the longer line decides how much padding the shorter one gets.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# That is the second way to break our rule. Going backward, the LSTM reads the padding *first*, and reaches the line in a state that depends on how much there was.
+#
+# </details>
+
+# %% [markdown]
+# To read a padded batch backward safely, we need to turn each line round within its own length, so that the padding stays at the end. Then an ordinary LSTM can read it, and we turn the result round again.
+#
+# ```
+# a b c 0 0   becomes   c b a 0 0
+# d e f g h   becomes   h g f e d
+# ```
+#
+# ### Exercise: `flip_lines`
+
+# %% tags=["exercise"]
+def flip_lines(xs, lengths):
+    """`xs` is (time, batch, features). Return a new tensor, with each line reversed in time.
+
+    The padding stays where it is, and as it is.
+    """
+    raise NotImplementedError
+
+
+flip_lines = checked(flip_lines)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# A loop over the batch will do: start from `xs.clone()`, and fill the first `n` steps of column `b` with `xs[:n, b].flip(0)`. It trains faster without a loop. For that, work out which step each entry comes from, as a `(time, batch)` tensor `source`, and take `xs[source, torch.arange(batch)]`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def flip_lines(xs, lengths):
+#     t = torch.arange(len(xs))[:, None]
+#     source = torch.where(t < lengths, lengths - 1 - t, t)  # (time, batch)
+#     return xs[source, torch.arange(len(lengths))]
+# ```
+#
+# </details>
+
+# %%
+class BothWays(nn.Module):
+    def __init__(self, outputs=6):
+        super().__init__()
+        self.embedding = nn.Embedding(len(vocabulary), 16)
+        self.ahead, self.back = nn.LSTM(16, 32), nn.LSTM(16, 32)
+        self.read_out = nn.Linear(64, outputs)
+
+    def states(self, ids, lengths):
+        xs = self.embedding(ids)
+        backward = flip_lines(self.back(flip_lines(xs, lengths))[0], lengths)
+        return torch.cat([self.ahead(xs)[0], backward], dim=-1)
+
+    def forward(self, ids, lengths):
+        return self.read_out(self.states(ids, lengths))
+
+
+# %% [markdown]
+# We give each direction 32 units, so that the two together have about as many weights as the one of 48.
+
+# %%
+both_ways = [train(BothWays, SEED + k) for k in viz.progress_bar(range(3))]
+report(recall(both_ways))
+
+
+# %% [markdown]
+# The called names are mended, and the keywords improve too.
+#
+# Now try them yourself. Delete the bracket after `measure`, and put it back. Only the model that reads both ways can change its mind about the letters before it. Then invent names that Python's library never uses, put a `#` inside a string, and see what it takes to fool it.
+
+# %%
+def tagger(model):
+    return lambda text: model(*ids_of([text]))[:, 0].argmax(-1).tolist()
+
+
+viz.highlighter(
+    {"one way": tagger(one_way[0]), "both ways": tagger(both_ways[0])},
+    "if wing > 12: size = measure(beak, 'mm')  # a parrot",
+)
+
+# %% [markdown]
+# ## Packing
+#
+# PyTorch has its own cure, which you will meet in other people's code. **Packing** removes the padding, and lists the real characters step by step, with a note of how many lines are still going at each step. The built-in layer takes a packed batch, and starts each line's backward pass at that line's own end.
+
+# %%
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+packed = pack_padded_sequence(together, lengths, enforce_sorted=False)
+print("characters:", vocabulary.decode(packed.data))
+print("lines still going at each step:", packed.batch_sizes.tolist())
+
+# %% [markdown]
+# It should give just what your flipping gives. We copy a trained model's two LSTMs into one built-in layer, and compare them on every held-out line. Then we test our rule directly.
+
+# %%
+model = both_ways[0]
+reverse = {f"{name}_reverse": weights for name, weights in model.back.state_dict().items()}
+joined = nn.LSTM(16, 32, bidirectional=True)
+joined.load_state_dict(model.ahead.state_dict() | reverse)
+
+all_packed = pack_padded_sequence(model.embedding(test_ids), test_lengths, enforce_sorted=False)
+by_packing, _ = pad_packed_sequence(joined(all_packed)[0])
+by_flipping = model.states(test_ids, test_lengths)
+first = model.states(*ids_of([held_out[0].text]))[:, 0]
+
+print(
+    "Packing agrees with flipping:", torch.allclose(by_packing[real], by_flipping[real], atol=1e-3)
+)
+print(
+    "A line alone agrees with it in a batch:",
+    torch.allclose(first, by_flipping[: len(first), 0], atol=1e-3),
+)
+
+
+# %% [markdown]
+# ## One answer for a whole line
+#
+# Often we want one label for a whole sequence, which is the many-to-one task called **classification**. Is this review favourable? Is this line an assignment? We will ask the second. `x = f(y)` is one, while `f(x=y)` and `x == y` are not.
+#
+# The usual plan is to read the line, and put the last state through an output layer. Here lies the third trap, for `hs[-1]` is wrong twice over. Look back at the diagram of the two directions. The forward LSTM has read the whole line at that line's last real step, and the backward one at the first step, `hs[0]`. (Given a packed batch, PyTorch's `h_n` holds just those two states.)
+#
+# ### Exercise: `last_states`
+
+# %% tags=["exercise"]
+def last_states(hs, lengths):
+    """`hs` is (time, batch, 2 * hidden), the forward half first. Return (batch, 2 * hidden).
+
+    Each half is taken from the step at which it has read the whole line.
+    """
+    raise NotImplementedError
+
+
+last_states = checked(last_states)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `hs.chunk(2, dim=-1)` gives the two halves. `forward[steps, torch.arange(batch)]` takes a different step from each column.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def last_states(hs, lengths):
+#     forward, backward = hs.chunk(2, dim=-1)
+#     ends = forward[lengths - 1, torch.arange(len(lengths))]
+#     return torch.cat([ends, backward[0]], dim=-1)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# We train a classifier on your summary, and another on `hs[-1]`.
+
+# %%
+summaries = {"last_states": last_states, "hs[-1]": lambda hs, lengths: hs[-1]}
+
+
+def line_logits(model, ids, lengths, summary):
+    return model.read_out(summary(model.states(ids, lengths), lengths))
+
+
+def train_classifier(summary, seed):
+    def loss_of(model, ids, lengths, kinds, assigns):
+        return F.cross_entropy(line_logits(model, ids, lengths, summary), assigns)
+
+    return train(lambda: BothWays(outputs=2), seed, loss_of, updates=200)
+
+
+# %% [markdown]
+# **Predict.** Each is tested on the same 300 lines, first in one batch, and then one line at a time, as it would be in use. How accurate will the one that uses `hs[-1]` be?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "alone or together",
+    "As good as the other",
+    "A few points worse",
+    "Little better than always answering no",
+)
+
+# %%
+lines, scores = held_out[:300], {name: [] for name in summaries}
+truth = torch.tensor([line.assigns for line in lines])
+for name, seed in viz.progress_bar([(name, SEED + k) for name in summaries for k in range(3)]):
+    classifier, summary = train_classifier(summaries[name], seed), summaries[name]
+    batched = line_logits(classifier, *ids_of([line.text for line in lines]), summary)
+    singly = torch.cat([line_logits(classifier, *ids_of([line.text]), summary) for line in lines])
+    right = [(logits.argmax(-1) == truth).float().mean().item() for logits in (batched, singly)]
+    scores[name].append([*right, (batched - singly).abs().max().item()])
+
+# %%
+print(f"Always answering no is right for {1 - truth.float().mean():.0%}.")
+print("summary        in a batch    alone   largest change in a logit")
+for name in scores:
+    for in_a_batch, by_itself, change in scores[name]:
+        print(f"{name:14}{in_a_batch:11.1%}{by_itself:9.1%}{change:12.3f}")
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "alone or together",
+    lambda: (
+        f"On single lines, the median is {np.median(scores['hs[-1]'], axis=0)[1]:.0%} with hs[-1], and {np.median(scores['last_states'], axis=0)[1]:.0%} with last_states. Always answering no gives {1 - truth.float().mean():.0%}."
+    ),
+    "A few points is tempting, because an LSTM could carry its answer through the padding. It could, but it would first have to learn to.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# With `last_states`, batch mates make no difference. With `hs[-1]` they change the logits, and the classifier does worse, often no better than the baseline of always answering no. It has been set a far harder task: to carry its answer across dozens of steps of padding. With more training it may learn even that, and look respectable, which is what makes this bug hard to notice.
+#
+# </details>
+
+# %% [markdown] editable=false
+# Remember the test that we have just made, because it finds all three mistakes with padding: run an example alone and in a batch, and compare.
+#
+# ## Where it breaks
+#
+# We can now give one label to each character, or one to the whole line. But suppose that we want to turn `07 Mar 86` into `86-03-07`. The answer has another length and another order, so there is no character of the input to hang each label on.
+#
+# ## Recap
+#
+# Pad to make a rectangle, and keep the lengths. Mask the loss. Start the backward direction at each line's own end, by flipping or packing. Take each direction's last state from where it really finished. A bidirectional network sees both sides of each character, but needs the whole sequence before it can say anything.
+#
+# **1.** Why not make lesson 12's language model bidirectional?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Its target at each step is the next character, which the backward half has just read. The loss would fall to nearly 0, and the model would be useless for writing, where that character does not exist yet.
+#
+# </details>
+# <p></p>
+#
+# **2.** Why not pad with vectors of zeros, and skip the flipping?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# An input of zeros is not the same as no input. The biases and the recurrent weights still act at each step, so the state still moves.
+#
+# </details>
+# <p></p>
+#
+# **3.** A batch has one line of 60 characters and 31 of 10. How much of the work is wasted, and what could you do?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# There are 370 real characters in 1,920 places, so about four fifths. Packing skips that work. So does putting lines of like length in the same batch.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Schuster and Paliwal, *Bidirectional Recurrent Neural Networks* (1997). Graves and Schmidhuber joined the idea to the LSTM in *Framewise Phoneme Classification with Bidirectional LSTM and Other Neural Network Architectures* (2005).
+
+# %%
+progress(15)
+
+# %% [markdown]
+# Next: [16. Sequence to sequence, and attention](16_seq2seq_and_attention.ipynb)

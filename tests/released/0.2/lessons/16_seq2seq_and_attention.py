@@ -1,0 +1,555 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 42c8c4b7ec17bbd1
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 16. Sequence to sequence, and attention
+#
+# **How much can you squeeze through one state?**
+#
+# To translate, a network must read one sequence and write another, of a different length and in a different order. You will build such a network from two LSTMs, test it on longer and longer inputs, and then improve it with three lines. Those lines are the idea from which grew the Transformer, the network behind today's large language models.
+#
+# *About 50 minutes. Running every cell takes about a minute.*
+
+# %%
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import viz
+from rnnlib.tasks.dates import DATE_CHARACTERS, START, date_pairs
+from rnnlib.text import Vocabulary
+
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## The task: dates
+#
+# The input, called the *source*, is a list of one, two or three labelled dates. The *target* is the same list with each date as year, month and day, in digits. We can make as many pairs as we like.
+
+# %%
+for dates in (1, 2, 3):
+    (source,), (target,) = date_pairs(dates, 1, seed=dates)
+    print(f"{source:36} becomes   {target}")
+
+# %% [markdown]
+# Each batch will hold lists of one length, so we need none of lesson 15's padding.
+
+# %%
+vocabulary = Vocabulary.of_characters(DATE_CHARACTERS)
+start = int(vocabulary.encode(START)[0])
+
+
+def ids_of(texts):
+    return torch.tensor(vocabulary.encode("".join(texts)).reshape(len(texts), -1).T)
+
+
+# %% [markdown]
+# ## An encoder and a decoder
+#
+# A model that turns one sequence into another is called **sequence-to-sequence**, or *seq2seq*. In the diagram, look for what passes from the left half to the right.
+
+# %%
+diagram("encoder_decoder")
+
+
+# %% [markdown]
+# One LSTM, the **encoder**, reads the source and writes nothing. Its last $h$ and $c$ become the first state of another, the **decoder**. That is a language model like lesson 12's: it reads the character that it last wrote, and gives logits for the next.
+#
+# `encode` also returns the encoder's $h$ at every step, as `memory`. This first model makes no use of it.
+
+# %%
+class Translator(nn.Module):
+    def __init__(self, read_out_size=64):
+        super().__init__()
+        self.embedding = nn.Embedding(len(vocabulary), 16)
+        self.encoder, self.decoder = nn.LSTM(16, 64), nn.LSTM(16, 64)
+        self.read_out = nn.Linear(read_out_size, len(vocabulary))
+
+    def encode(self, source):
+        memory, state = self.encoder(self.embedding(source))
+        return memory, state
+
+    def decode(self, ids, state, memory):
+        hs, state = self.decoder(self.embedding(ids), state)
+        return self.read_out(hs), state
+
+
+# %% [markdown]
+# What should the decoder read while it trains? Its own first attempts are nonsense, and one wrong character would spoil the lesson for all that follow. So we feed it the *true* previous character, whatever it wrote. This is **teacher forcing**. It also lets the built-in layer run all the steps in one call. At the first step there is no previous character, so it reads a special one, `^`.
+#
+# ```
+# reads     ^ X : 8 6 - 0 3 - 0
+# writes    X : 8 6 - 0 3 - 0 7
+# ```
+#
+# ### Exercise: `teacher_inputs`
+
+# %% tags=["exercise"]
+def teacher_inputs(targets, start):
+    """`targets` is a tensor of ids (time, batch), and `start` an id. Return what the decoder reads."""
+    raise NotImplementedError
+
+
+teacher_inputs = checked(teacher_inputs)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `torch.full((1, batch), start)` is the first row. `torch.cat` joins it to all but the last row of `targets`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def teacher_inputs(targets, start):
+#     first = torch.full((1, targets.shape[1]), start)
+#     return torch.cat([first, targets[:-1]])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# There is one loss, on the decoder's output. Its gradient flows back through the decoder's first state into the encoder, which is how the encoder learns what to keep.
+
+# %%
+def translation_loss(model, sources, translations):
+    memory, state = model.encode(ids_of(sources))
+    targets = ids_of(translations)
+    logits, _ = model.decode(teacher_inputs(targets, start), state, memory)
+    return F.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+# %% [markdown]
+# The loop is the usual one. As in lesson 14 it follows a curriculum, beginning with single dates, and its learning rate fades at the end.
+
+# %%
+def train(kind, seed, updates=1400):
+    torch.manual_seed(seed)
+    model, rng = kind(), np.random.default_rng(seed)
+    optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
+    for update in range(updates):
+        optimizer.param_groups[0]["lr"] = 0.01 * min(1, 3 * (1 - update / updates))
+        dates = 1 if update < 350 else (1, 3, 1, 2, 3)[update % 5]
+        optimizer.zero_grad()
+        translation_loss(model, *date_pairs(dates, 32, rng)).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return model.requires_grad_(False)
+
+
+# %%
+plain = [train(Translator, SEED + k) for k in viz.progress_bar(range(3))]
+
+
+# %% [markdown]
+# ## Writing with no teacher
+#
+# In use there is no true character to feed in. The decoder must take one step, choose a character, and read its own choice. After one mistake it is in a situation that teacher forcing never showed it, which is a weakness known as **exposure bias**. A translation has one right answer, so we take the likeliest character, and do not sample. This is **greedy decoding**.
+#
+# ### Exercise: `greedy_decode`
+
+# %% tags=["exercise"]
+def greedy_decode(step, first, state, length):
+    """Return the `length` ids that are written, (length, batch).
+
+    `step(ids, state)` takes ids (1, batch), and returns logits (1, batch, characters) and the new
+    state. `first` is the ids that the first step reads.
+    """
+    raise NotImplementedError
+
+
+greedy_decode = checked(greedy_decode)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `logits.argmax(dim=-1)` is `(1, batch)`, ready to be the next input. Collect those in a list, and join them with `torch.cat`.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def greedy_decode(step, first, state, length):
+#     ids, written = first, []
+#     for _ in range(length):
+#         logits, state = step(ids, state)
+#         ids = logits.argmax(dim=-1)
+#         written.append(ids)
+#     return torch.cat(written)
+# ```
+#
+# </details>
+
+# %% [markdown]
+# We know how long each answer should be. A real translator does not, and is trained to write a special character when it has finished.
+
+# %%
+def translate(model, sources):
+    memory, state = model.encode(ids_of(sources))
+    first, length = torch.full((1, len(sources)), start), 11 * sources[0].count(":") - 1
+    ids = greedy_decode(lambda ids, state: model.decode(ids, state, memory), first, state, length)
+    return [vocabulary.decode(column) for column in ids.T]
+
+
+# %% [markdown]
+# For a score, we count the dates that come out wholly right, in new lists.
+
+# %%
+def dates_right(written, targets):
+    places = range(0, len(targets[0]), 11)  # each date takes 10 characters and a space
+    pairs = zip(written, targets)
+    return np.mean([ours[k : k + 10] == true[k : k + 10] for ours, true in pairs for k in places])
+
+
+def accuracy(model, dates):
+    sources, targets = date_pairs(dates, 200, seed=SEED + 1000)
+    return dates_right(translate(model, sources), targets)
+
+
+# %% [markdown]
+# **Predict.** The models were trained on lists of all three lengths. They get most single dates right. What percentage of the dates in a list of three will they get right?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("longer lists")
+
+# %%
+right = {"one state": [[accuracy(model, dates) for dates in (1, 2, 3)] for model in plain]}
+three, wanted = date_pairs(3, 1, seed=3)
+
+print(f"{'':9}1 date  2 dates  3 dates   it should write {wanted[0]}")
+for k, model in enumerate(plain):
+    fractions = (f"{fraction:8.0%}" for fraction in right["one state"][k])
+    print(f"seed {k}", *fractions, f"{'it writes':>17}", *translate(model, three))
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "longer lists",
+    lambda: (
+        f"The median model gets {np.median(right['one state'], axis=0)[0]:.0%} of single dates right, and {np.median(right['one state'], axis=0)[2]:.0%} of those in a list of three."
+    ),
+    "A third is tempting, as if it kept one date whole and lost two. But nothing makes it keep any of them whole, and one wrong digit spoils a date.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# The long answers have the right form, but few of their dates come from the source. Everything that the decoder will ever know about the source has to pass through one $h$ and one $c$, which are the same size whether they must hold one date or three. This is the **bottleneck**.
+#
+# Which kind of failure is it? Three dates can be pinned down by about 45 yes-or-no answers, so 128 numbers have room for them. But that does not show that an LSTM of this size has weights that would pack them in and read them out. We have not found such weights, or ruled them out, so we cannot say. What is certain is that at any fixed size and precision there is a source that will not fit.
+#
+# </details>
+
+# %% [markdown]
+# ## Beam search
+#
+# Before we blame the model, we should ask whether greedy decoding is at fault. The likeliest first character need not begin the likeliest whole answer, since an answer's probability is the product of those of its steps. **Beam search** keeps the best few beginnings, called the *beam*, and extends them all.
+
+# %%
+diagram("beam")
+
+
+# %% [markdown]
+# At each step, extend every beginning in the beam by every possible character. Score each by the sum of its log probabilities, which ranks them as the product would, and keep the best `width`. A width of 1 is greedy decoding.
+#
+# ### Exercise: `beam_search`
+
+# %% tags=["exercise"]
+def beam_search(step, first, state, length, width):
+    """Return the best list of `length` ids, without `first`. There is only one sequence.
+
+    `first` is an id. `step(ids, state)` takes a tensor of ids (1, 1), and returns logits
+    (1, 1, characters) and the new state.
+    """
+    raise NotImplementedError
+
+
+beam_search = checked(beam_search)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Let the beam be a list of `(score, ids, state)`, starting as `[(0.0, [first], state)]`. Each entry needs its own state. `logits[0, 0].log_softmax(dim=0)` gives the log probabilities, and `sorted(..., key=lambda entry: entry[0], reverse=True)` ranks the longer entries.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def beam_search(step, first, state, length, width):
+#     beam = [(0.0, [first], state)]
+#     for _ in range(length):
+#         longer = []
+#         for score, ids, state in beam:
+#             logits, new_state = step(torch.tensor([[ids[-1]]]), state)
+#             for index, log_p in enumerate(logits[0, 0].log_softmax(dim=0).tolist()):
+#                 longer.append((score + log_p, [*ids, index], new_state))
+#         beam = sorted(longer, key=lambda entry: entry[0], reverse=True)[:width]
+#     return beam[0][1][1:]
+# ```
+#
+# </details>
+
+# %%
+def beam_translate(model, source, length):
+    memory, state = model.encode(ids_of([source]))
+    step = partial(model.decode, memory=memory)  # decode, with its last argument filled in
+    return vocabulary.decode(beam_search(step, start, state, length, width=4))
+
+
+strongest = plain[np.argmax(np.array(right["one state"])[:, 1])]  # on lists of two dates
+lists, answers = date_pairs(2, 50, seed=SEED + 2000)
+by_greedy = dates_right(translate(strongest, lists), answers)
+by_beam = dates_right([beam_translate(strongest, each, 21) for each in lists], answers)
+print(f"In lists of two, greedy decoding gets {by_greedy:.0%} right, and the beam {by_beam:.0%}.")
+
+# %% [markdown]
+# It makes little difference here. A better search finds the answer that the model thinks likeliest, and cannot supply a date that the model has lost.
+#
+# ## Attention
+#
+# A person would not learn the list by heart. They would look back at it as they wrote. And the encoder has already made a state for every character of the source, which we threw away. **Attention** lets the decoder consult them all.
+
+# %%
+diagram("attention")
+
+# %% [markdown]
+# Call those states $m_1, \ldots, m_S$. At each step the decoder uses its own state $h_t$ as a **query**. It scores each $m_s$ by how well the two match, turns the scores into weights with a softmax, and takes the weighted mean, called the **context**:
+#
+# $$\text{score}_{t,s} = h_t \cdot m_s \qquad\qquad w_{t,s} = \frac{e^{\text{score}_{t,s}}}{\sum_{s'} e^{\text{score}_{t,s'}}} \qquad\qquad \text{context}_t = \sum_s w_{t,s} \, m_s$$
+#
+# Here it is with three memories of two numbers each, and a query that points the way of the second.
+
+# %%
+memories, query = torch.tensor([[1.0, 0], [0, 1], [-1, 0]]), torch.tensor([0.0, 3])
+scores = memories @ query
+weights = scores.softmax(dim=0)
+for name, values in {"scores": scores, "weights": weights, "context": weights @ memories}.items():
+    print(f"{name:8}", *(f"{value:5.2f}" for value in values.round(decimals=2) + 0))
+
+
+# %% [markdown]
+# The context is nearly the second memory. It is a look-up, but a soft one, so a gradient can pass through it, and teach both LSTMs what to ask and what to offer.
+#
+# For a batch, `torch.einsum` saves much transposing. You give each axis a letter. It multiplies entries whose letters match, and sums over any letter that is missing after the arrow. So `torch.einsum("ij,jk->ik", A, B)` is `A @ B`.
+#
+# ### Exercise: `attend`
+
+# %% tags=["exercise"]
+def attend(queries, memory):
+    """`queries` is (time, batch, hidden), and `memory` is (source, batch, hidden).
+
+    Return the context (time, batch, hidden), and the weights (time, batch, source).
+    """
+    raise NotImplementedError
+
+
+attend = checked(attend)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# With t, b, s and h for the four axes, the scores are `"tbh,sbh->tbs"`. The softmax goes over s. The context sums over s.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def attend(queries, memory):
+#     scores = torch.einsum("tbh,sbh->tbs", queries, memory)
+#     weights = scores.softmax(dim=-1)
+#     return torch.einsum("tbs,sbh->tbh", weights, memory), weights
+# ```
+#
+# </details>
+
+# %% [markdown]
+# The output layer now sees the context beside the decoder's own state. Nothing else changes, and attention itself has no weights to learn.
+
+# %%
+class Attentive(Translator):
+    def __init__(self):
+        super().__init__(read_out_size=128)
+
+    def decode(self, ids, state, memory):
+        hs, state = self.decoder(self.embedding(ids), state)
+        context, self.weights = attend(hs, memory)
+        return self.read_out(torch.cat([hs, context], dim=-1)), state
+
+
+attentive = [train(Attentive, SEED + k) for k in viz.progress_bar(range(3))]
+
+# %%
+right["attention"] = [[accuracy(model, dates) for dates in (1, 2, 3)] for model in attentive]
+viz.plot_lines(
+    right,
+    at=[1, 2, 3],
+    x="dates in the source",
+    y="fraction of dates right",
+    limits=(0, 1.05),
+    caption="Three seeds of each, after the same number of updates. With attention, the typical "
+    "seed translates a list of three as well as a single date.",
+)
+
+# %% [markdown]
+# The fall is gone. The memory now grows with the source. And the gradient from a written digit reaches the digit that it came from in one hop, where before it had to go back through some thirty steps.
+#
+# ## Where does it look?
+#
+# The weights can be drawn. Each row below is one written character, and shows where in the source the decoder looked while it chose that character.
+#
+# **Predict.** The dates stay in order, but within each the year moves to the front. As the decoder writes one date, how will its attention move over that date in the source?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "where it looks",
+    "From left to right, as it was read",
+    "From right to left",
+    "It will be spread evenly over the date",
+)
+
+
+# %%
+def attention_of(model, sources):
+    written = translate(model, sources)
+    memory, state = model.encode(ids_of(sources))
+    model.decode(teacher_inputs(ids_of(written), start), state, memory)
+    return written, model.weights
+
+
+best = attentive[np.argmax(np.array(right["attention"])[:, -1])]
+example = "X:07 Mar 86 Y:21 Oct 04 Z:15 Jan 59"
+(translation,), looks = attention_of(best, [example])
+viz.plot_attention(
+    looks[:, 0],
+    source=example,
+    written=translation,
+    caption="The best seed's attention weights, with a row for each character that it writes.",
+)
+
+# %% [markdown]
+# One example could be lucky, so we also find where the digits look in 200 new lists. Counting from 0, a source date has its day at places 2 and 3, its month at 5 to 7, and its year at 9 and 10.
+
+# %%
+looks_at = attention_of(best, date_pairs(3, 200, seed=SEED + 1000)[0])[1].argmax(dim=-1).float()
+digits = {"year": [2, 3], "month": [5, 6], "day": [8, 9]}  # their places within a written date
+for field, rows in digits.items():
+    offsets = torch.stack([looks_at[11 * k + row] - 12 * k for k in range(3) for row in rows])
+    own = ((offsets >= 0) & (offsets < 12)).float().mean()
+    print(
+        f"{field:6} looks at its own date {own:4.0%} of the time, at place {offsets.median():.0f}"
+    )
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "where it looks",
+    lambda: (
+        f"For the year, the month and the day, it typically looks at places {', '.join(str(int(torch.stack([looks_at[11 * k + row] - 12 * k for k in range(3) for row in rows]).median())) for rows in digits.values())}."
+    ),
+    "The tempting answer is “left to right”, because both LSTMs work in that order. But attention can reach any place at any step, and follows what is needed next.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Follow the rows of the digits. Within each date the dark spots run backward, from year to month to day, and then jump on to the next date. Nobody told the network which characters correspond. A spot may fall just after the character that you expect, because each memory also holds what the encoder read shortly before. The rows for the dashes and colons can look anywhere, since the decoder needs no help with them.
+#
+# </details>
+
+# %% [markdown] editable=false
+# Read such a picture with the care of lesson 13: it shows where the network looked, and not what it used.
+#
+# Our labels X, Y and Z may have made this easier, by giving the query something to match. The network has also never seen a fourth date, and attention alone would not teach it one.
+#
+# ## Where it breaks
+#
+# Look at what `attend` did: every query met every memory in one large product, with no loop. The two LSTMs cannot work like that. Step 30 must wait for step 29, however many processors stand idle. Lesson 17 asks what that waiting costs, and whether a recurrent network can avoid it.
+#
+# ## Recap
+#
+# An encoder reads, and a decoder writes. Teacher forcing trains the decoder on the true previous characters, and in use it reads its own. Beam search looks for a likelier answer than greedy decoding does. One state between the two networks is a bottleneck. Attention lets the decoder look back at every state of the encoder, by a weighted mean whose weights it chooses.
+#
+# **1.** Why must accuracy be measured with `greedy_decode`, and not with teacher forcing?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Under teacher forcing, each mistake is put right before the next step. In use it is not, so a score under teacher forcing hides the effect of exposure bias.
+#
+# </details>
+# <p></p>
+#
+# **2.** How does the work grow if source and target both become ten times as long?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# The LSTMs do ten times the work. Attention does a hundred times, since every written character looks at every source character.
+#
+# </details>
+# <p></p>
+#
+# **3.** If you shuffle the memories in time, what happens to the context?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Nothing. A weighted mean does not depend on order. Here the encoder has already written the order into each memory. A Transformer has no recurrence, so it must be told the positions in some other way.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** Sutskever, Vinyals and Le, *Sequence to Sequence Learning with Neural Networks* (2014), translate with two LSTMs and beam search. Exposure bias was named by Ranzato and others (2016). Bahdanau, Cho and Bengio added attention in *Neural Machine Translation by Jointly Learning to Align and Translate* (2015). Our dot-product form is from Luong, Pham and Manning, *Effective Approaches to Attention-based Neural Machine Translation* (2015).
+
+# %%
+progress(16)
+
+# %% [markdown]
+# Next: [17. From the loop to the scan](17_loop_to_scan.ipynb)

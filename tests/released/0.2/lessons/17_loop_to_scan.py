@@ -1,0 +1,615 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+#   rnnlib:
+#     edition: 66910bbcf37a86b9
+# ---
+
+# %% jupyter={"source_hidden": true}
+# In Colab, run this cell to install the course. Anywhere else it does nothing.
+import sys
+from importlib.util import find_spec
+
+if "google.colab" in sys.modules and not find_spec("rnnlib"):
+    from google.colab import files
+
+    print("Choose the course's zip or wheel.")
+    package = "./" + next(iter(files.upload()))
+    get_ipython().run_line_magic("pip", f'install --quiet "{package}"')
+
+# %% [markdown]
+# # 17. From the loop to the scan
+#
+# **Why did the LSTM give way to the Transformer, and what brought recurrence back?**
+#
+# Much of the answer is speed. In the first half of this lesson you find where your LSTM spends its time, and rearrange it until NumPy comes close to PyTorch. In the second you remove the loop over time altogether, and find out what that costs.
+#
+# *About an hour. The times below are measured on your machine as you go, so they will differ from ours, and from run to run.*
+
+# %%
+import cProfile
+import pstats
+import timeit
+from functools import partial
+
+import numpy as np
+import torch
+
+from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnnlib import Cell, trace, viz
+from rnnlib.scratch import sigmoid
+from rnnlib.scratch.lstm_steps import init_lstm, lstm_backward, lstm_forward  # lessons 10 and 11
+from rnnlib.scratch.torch_layout import to_torch_layout
+
+SEED = 0  # decides every random draw below; try another
+
+# %% [markdown]
+# ## Where the time goes
+#
+# We take an LSTM a little larger than lesson 12's, and time one forward and backward pass, beside PyTorch's. The best of several runs is the fairest figure, because other programs can only add to it.
+
+# %%
+T, B, INPUTS, H = 64, 32, 64, 128  # steps, batch, inputs, units
+rng = np.random.default_rng(SEED)
+p = {name: w.astype(np.float32) for name, w in init_lstm(INPUTS, H, seed=rng).items()}
+xs, dhs = (rng.normal(size=(T, B, width)).astype(np.float32) for width in (INPUTS, H))
+zeros = np.zeros((B, H), np.float32)
+built_in = torch.nn.LSTM(INPUTS, H)
+built_in.load_state_dict({name: torch.tensor(w) for name, w in to_torch_layout(p).items()})
+
+
+def readable():
+    return lstm_backward(dhs, zeros, xs, zeros, zeros, lstm_forward(xs, zeros, zeros, p), p)[0]
+
+
+def pytorch():
+    inputs = torch.tensor(xs, requires_grad=True)
+    built_in(inputs)[0].backward(torch.tensor(dhs))
+    return inputs.grad.numpy()
+
+
+# %%
+def race(**runs):
+    """Time functions that should all give the same answer."""
+    first = next(iter(runs.values()))()
+    for name, run in runs.items():
+        same = "" if np.allclose(run(), first, atol=1e-3) else "   but its answer differs!"
+        print(f"{name:14}{milliseconds(run):8.2f} ms{same}")
+
+
+def milliseconds(run):
+    return 1000 * min(timeit.repeat(run, number=1, repeat=10))
+
+
+race(readable=readable, pytorch=pytorch)
+
+# %% [markdown]
+# Both work in float32 and give the same answer, and ours is the slower. Before changing anything, we should find out why. A **profiler** notes how long each function runs.
+#
+# **Predict.** Where does most of the time go?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess(
+    "slowest function",
+    "Into the sigmoids",
+    "Into the loop over the steps",
+    "Into the products and sums within each step",
+)
+
+# %%
+with cProfile.Profile() as profiler:
+    readable()
+functions = pstats.Stats(profiler).get_stats_profile().func_profiles
+print("function               calls   ms, not counting the functions that it calls")
+for name in sorted(functions, key=lambda name: -functions[name].tottime)[:5]:
+    print(f"{name[:20]:20}{functions[name].ncalls:>8}{1000 * functions[name].tottime:5.0f}")
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "slowest function",
+    lambda: (
+        f"The two step functions take {1000 * (functions['lstm_step'].tottime + functions['lstm_step_backward'].tottime):.0f} ms, the sigmoids {1000 * functions['sigmoid'].tottime:.0f} ms, and the forward loop itself {1000 * functions['lstm_forward'].tottime:.0f} ms."
+    ),
+    "The tempting answer is “the sigmoid”, because an exponential costs far more than a multiplication. But each unit has one sigmoid for each gate, and hundreds of multiplications.",
+)
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# Operators such as `@` are counted within the function that uses them. So the time is inside the two step functions. Each step multiplies by eight matrices going forward, and makes twice as many products going back.
+#
+# </details>
+
+# %% [markdown]
+# The arithmetic itself cannot be avoided, but there is overhead inside those functions, which this profiler cannot separate out. Each NumPy operation has a fixed cost, makes a new array, and passes over memory once more, and a small product never gets up to speed. So the plan is **fewer and larger operations**, which is called *fusing*.
+#
+# ## Step 1: one product for all four parts
+#
+# Each part computes $U h + W x + b$. Set $h$, $x$ and a 1 end to end, as one vector $z$, and all twelve weight arrays become the blocks of one matrix $M$:
+#
+# $$
+# \begin{bmatrix} a_i \\ a_f \\ a_c \\ a_o \end{bmatrix} =
+# \begin{bmatrix} U_i & W_i & b_i \\ U_f & W_f & b_f \\ U_c & W_c & b_c \\ U_o & W_o & b_o \end{bmatrix}
+# \begin{bmatrix} h_{t-1} \\ x_t \\ 1 \end{bmatrix} = M z_t
+# $$
+#
+# Eight products and eight additions become one product. This is why PyTorch keeps its gates stacked, as you found in lesson 10.
+
+# %%
+M = np.vstack([np.column_stack([p[f"{kind}_{part}"] for kind in "UWb"]) for part in "ifco"])
+M.shape
+
+
+# %% [markdown]
+# ### Exercise: `stacked_step`
+#
+# Keep everything in the precision of `x`. A plain `np.ones` is float64, which would spread to the whole sum, and make it about twice as slow.
+
+# %% tags=["exercise"]
+def stacked_step(x, h_prev, c_prev, M):
+    """Return h and c, each (batch, hidden), using only one `@`."""
+    raise NotImplementedError
+
+
+stacked_step = checked(stacked_step)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Each example is a row, so join with `np.hstack`, and multiply by `M.T`. Make the column of ones with `np.ones((len(x), 1), x.dtype)`. `np.split(a, 4, axis=1)` gives the four parts.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def stacked_step(x, h_prev, c_prev, M):
+#     z = np.hstack([h_prev, x, np.ones((len(x), 1), x.dtype)])
+#     a_i, a_f, a_g, a_o = np.split(z @ M.T, 4, axis=1)
+#     c = sigmoid(a_f) * c_prev + sigmoid(a_i) * np.tanh(a_g)
+#     return sigmoid(a_o) * np.tanh(c), c
+# ```
+#
+# </details>
+
+# %%
+def stacked_forward():
+    h = c = zeros
+    for x in xs:
+        h, c = stacked_step(x, h, c, M)
+    return h
+
+
+race(readable=lambda: lstm_forward(xs, zeros, zeros, p)[-1]["h"], stacked=stacked_forward)
+
+
+# %% [markdown]
+# The gain is modest, and you may see none. The arithmetic is the same, and each gate is now scattered across the rows of `a`, which slows the sigmoids. We will mend that in step 3.
+#
+# ## Step 2: take out of the loop what need not wait
+#
+# Going back, each step needs $\mathrm{d}h$ from the step after it, so that product must stay in the loop. But nothing waits for the gradient of $M$. It is a sum over the steps, $\sum_t \mathrm{d}a_t^\top z_t$, and each of those products already sums over the batch. So we can save every $\mathrm{d}a_t$, treat time as more batch, and make one product at the end.
+#
+# ### Exercise: `all_steps_gradient`
+
+# %% tags=["exercise"]
+def all_steps_gradient(das, zs):
+    """`das` is (time, batch, rows of M), and `zs` is (time, batch, columns of M).
+
+    Return the gradient of M, with no loop.
+    """
+    raise NotImplementedError
+
+
+all_steps_gradient = checked(all_steps_gradient)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Reshape both to have `time * batch` rows. Then it is the `da.T @ x` of lesson 04.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def all_steps_gradient(das, zs):
+#     rows = das.shape[0] * das.shape[1]
+#     return das.reshape(rows, -1).T @ zs.reshape(rows, -1)
+# ```
+#
+# </details>
+
+# %%
+das, zs = (rng.normal(size=(T, B, width)).astype(np.float32) for width in M.shape)
+race(
+    step_by_step=lambda: sum(da.T @ z for da, z in zip(das, zs)),
+    all_at_once=lambda: all_steps_gradient(das, zs),
+)
+
+# %% [markdown]
+# The gradient of the inputs can leave the loop in the same way.
+#
+# ## Step 3: go over memory less
+#
+# The library's `FusedLSTM` takes those two steps, and then cuts down the copying of arrays. It turns every signal on its side, as `(units, batch)`, so that each gate is one unbroken block. Since $\tanh a = 2\sigma(2a) - 1$, a single `exp` serves all four parts. And it writes each result into an array that it already has, as `np.add(a, b, out)` does.
+
+# %%
+from rnnlib.scratch import FusedLSTM
+
+fast = FusedLSTM()
+
+
+def fused():
+    fast.forward(xs, zeros, zeros, p)
+    return fast.backward(dhs, zeros)[0]
+
+
+race(readable=readable, fused=fused, pytorch=pytorch)
+
+
+# %% [markdown]
+# How close it comes to PyTorch depends a good deal on the size and on the processor, so trust your own timing. The price is readability: open `rnnlib/scratch/fused.py`, and you will see that you could not have learned the LSTM from it. That is why the library keeps both versions, and tests that they agree. To train with this one, pass `fused=True` to `scratch.LSTM`.
+#
+# ## The loop that is left
+#
+# One product is still inside each loop, because the gates read $h_{t-1}$. On two cores that hardly matters. A graphics card has thousands, and they must all wait for one small product after another.
+#
+# The cells of lessons 06 to 09 had no such product: their gates read only the input. **minLSTM**, from 2024, is very nearly the cell of lesson 08 again. It drops both tanhs, so that $h$ is the cell state itself, and scales the two gates to add up to 1:
+#
+# $${\color{#009e73}{i}}_t = \sigma(W_i \, x_t + b_i) \qquad {\color{#d55e00}{f}}_t = \sigma(W_f \, x_t + b_f) \qquad {\color{#cc79a7}{g}}_t = W_c \, x_t + b_c$$
+#
+# $$h_t = \underbrace{\frac{{\color{#d55e00}{f}}_t}{{\color{#d55e00}{f}}_t + {\color{#009e73}{i}}_t}}_{\text{kept}_t} \odot \, h_{t-1} + \underbrace{\frac{{\color{#009e73}{i}}_t}{{\color{#d55e00}{f}}_t + {\color{#009e73}{i}}_t} \odot {\color{#cc79a7}{g}}_t}_{\text{written}_t}$$
+#
+# Neither *kept* nor *written* depends on $h$, so both can be computed for every step at once.
+#
+# ### Exercise: `min_lstm_terms`
+
+# %% tags=["exercise"]
+def min_lstm_terms(xs, p):
+    """`xs` is (time, batch, input). Return kept and written, each (time, batch, hidden)."""
+    raise NotImplementedError
+
+
+min_lstm_terms = checked(min_lstm_terms)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# `xs @ p["W_i"].T` works on all the steps together. You need no loop.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def min_lstm_terms(xs, p):
+#     i = sigmoid(xs @ p["W_i"].T + p["b_i"])
+#     f = sigmoid(xs @ p["W_f"].T + p["b_f"])
+#     g = xs @ p["W_c"].T + p["b_c"]
+#     return f / (f + i), i / (f + i) * g
+# ```
+#
+# </details>
+
+# %% [markdown]
+# What remains is a loop with no matrix in it, starting from $h = 0$.
+
+# %%
+def by_loop(kept, written):
+    h, hs = 0, []
+    for k, w in zip(kept, written):
+        h = k * h + w
+        hs.append(h)
+    return np.stack(hs)
+
+
+# %% [markdown]
+# ## The scan
+#
+# The loop is a chain, in which each step waits for the one before. The diagram shows another way to reach the same states, in a few rounds within which nothing waits.
+
+# %%
+diagram("scan_tree")
+
+
+# %% [markdown]
+# Each step is now a pair of numbers $(k, w)$, which means "multiply by $k$, and add $w$". Do one such step and then another:
+#
+# $$k_2 \, (k_1 h + w_1) + w_2 = (k_2 k_1) \, h + (k_2 w_1 + w_2)$$
+#
+# The result is a step of the same form. So we can join two steps into one *without knowing $h$*. In a first round, join every step to the one before it, all at once. Each pair then covers two steps. In a second round, join each to the pair two places earlier, and it covers four. The reach doubles each time, so 1,024 steps need 10 rounds. Once a pair reaches back to the start, where $h$ is 0, its $w$ is the state. This is a **parallel scan**.
+#
+# ### Exercise: `scan_round`
+
+# %% tags=["exercise"]
+def scan_round(kept, written, gap):
+    """Join the pair at each step t to the pair at step t - gap, which comes first.
+
+    Both arrays are (time, batch, hidden). Return new ones. The first `gap` steps have nothing
+    before them, and stay as they are.
+    """
+    raise NotImplementedError
+
+
+scan_round = checked(scan_round)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Copy both arrays. `kept[gap:]` holds every $k_2$, and `kept[:-gap]` holds the $k_1$ that goes with each. Compute from the old arrays, and write into the copies.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def scan_round(kept, written, gap):
+#     new_kept, new_written = kept.copy(), written.copy()
+#     new_kept[gap:] = kept[gap:] * kept[:-gap]
+#     new_written[gap:] = kept[gap:] * written[:-gap] + written[gap:]
+#     return new_kept, new_written
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Here are the rounds for eight steps, each of which keeps a half and writes 8. Watch the finished states spread from the left.
+
+# %%
+halves, eights = np.full((8, 1, 1), 0.5), np.full((8, 1, 1), 8.0)
+pair = halves, eights
+for gap in (1, 2, 4):
+    pair = scan_round(*pair, gap)
+    print(f"after gap {gap}", *(f"{h:6.2f}" for h in pair[1].ravel()))
+print("by the loop", *(f"{h:6.2f}" for h in by_loop(halves, eights).ravel()))
+
+
+# %% [markdown]
+# For any length, we go on until the gap covers the whole sequence.
+
+# %%
+def by_scan(kept, written):
+    gap = 1
+    while gap < len(kept):
+        kept, written = scan_round(kept, written, gap)
+        gap *= 2
+    return written
+
+
+terms = min_lstm_terms(rng.normal(size=(1000, 2, INPUTS)), p)
+print(
+    "Over 1,000 steps, the scan agrees with the loop:",
+    np.allclose(by_scan(*terms), by_loop(*terms)),
+)
+
+# %% [markdown]
+# **Predict.** The scan needs ten rounds in place of 1,024 steps. We time it at several widths, where the width is the batch size times the number of units. How will it compare with the loop at a realistic width of 2,048?
+
+# %% jupyter={"source_hidden": true}
+# Run this cell to make your guess.
+guess("scan against loop", "About a hundred times as fast", "A few times as fast", "Slower")
+
+# %%
+print("  width   loop (ms)   scan (ms)   loop / scan")
+for width in (1, 16, 256, 2048):
+    pairs = rng.uniform(0.9, 1, size=(2, 1024, 1, width)).astype(np.float32)
+    loop, scan = (milliseconds(partial(run, *pairs)) for run in (by_loop, by_scan))
+    print(f"{width:7}{loop:12.2f}{scan:12.2f}{loop / scan:14.2f}")
+
+# %% jupyter={"source_hidden": true}
+# After the experiment, run this cell to see your guess beside the result.
+reveal(
+    "scan against loop",
+    lambda: f"At that width the loop takes {loop:.1f} ms here, and the scan {scan:.1f} ms.",
+    "The tempting answer is “a hundred times”, from 1,024 over 10. But that counts only the waiting. Each round does as much arithmetic as the whole loop.",
+)
+
+
+# %% [markdown] editable=false
+# <details>
+# <summary><b>The explanation.</b> Open it once you have run the experiment.</summary>
+#
+# A ratio above 1 means that the scan wins. Expect it to win only in the narrow cases, where the loop's time is all overhead. Each round touches every step, so the scan does ten times the arithmetic, and a CPU that is already busy has to do it all. The scan shortens the chain of operations that must wait for each other. That pays when there are idle processors to take the extra work, as on a graphics card. (Cleverer scans do only about twice the loop's work.)
+#
+# On a CPU, then, use the loop. What minLSTM saves there is the product with $U$, which it does not have.
+#
+# </details>
+
+# %% [markdown]
+# ## What it gave up
+#
+# minLSTM has lost something too. Here is a task that shows it: read bits, and say at each step whether the number of 1s so far is odd. The same input, a 1, must turn the state on if it is off, and off if it is on.
+#
+# To train minLSTM we write it once more in PyTorch, with the plain loop.
+
+# %%
+class MinLSTM(torch.nn.Module):
+    def __init__(self, inputs, units):
+        super().__init__()
+        self.parts = torch.nn.Linear(inputs, 3 * units)
+
+    def forward(self, xs):
+        a_i, a_f, g = self.parts(xs).chunk(3, dim=-1)
+        kept = a_f.sigmoid() / (a_f.sigmoid() + a_i.sigmoid())
+        h, hs = 0, []
+        for k, w in zip(kept, (1 - kept) * g):
+            hs.append(h := k * h + w)
+        return torch.stack(hs), h
+
+
+# %%
+def parity_accuracy(kind, seed):
+    """Train on 20 bits. Return the accuracy at each of 40 steps."""
+    torch.manual_seed(seed)
+    layer, read_out = kind(2, 16), torch.nn.Linear(16, 2)
+    optimizer = torch.optim.Adam([*layer.parameters(), *read_out.parameters()], lr=0.03)
+
+    def run(steps, count):
+        bits = torch.randint(2, (steps, count))
+        return read_out(layer(torch.eye(2)[bits])[0]), bits.cumsum(dim=0) % 2
+
+    for _ in range(400):
+        logits, odd = run(20, 64)
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(logits.flatten(0, 1), odd.flatten()).backward()
+        optimizer.step()
+    logits, odd = run(40, 1000)
+    return (logits.argmax(dim=-1) == odd).float().mean(dim=1).numpy()
+
+
+# %%
+kinds = {"LSTM": torch.nn.LSTM, "minLSTM": MinLSTM}
+accuracy = {name: [] for name in kinds}
+for name, seed in viz.progress_bar([(name, SEED + k) for name in kinds for k in range(3)]):
+    accuracy[name].append(parity_accuracy(kinds[name], seed))
+
+viz.plot_lines(
+    accuracy,
+    at=np.arange(1, 41),
+    levels={"chance level": 0.5},
+    x="bits read (trained on 20)",
+    y="accuracy",
+    caption="Three seeds of each. The LSTM is right at every length. One layer of minLSTM is "
+    "right at the first bit, and soon falls to the chance level.",
+)
+
+
+# %% [markdown]
+# One layer of minLSTM **cannot represent** this at every length. Given 1 after 1, its gates are constant, and each unit only creeps towards a fixed value. To flip for ever, a cell must either look at its own state, as the LSTM does, or be allowed to keep a *negative* fraction, as some newer designs are. In practice such layers are stacked, so that a higher layer's gates read a lower layer's state, and on text that recovers a great deal.
+#
+# ## Another way forward: xLSTM
+#
+# minLSTM simplifies the LSTM. **xLSTM**, also from 2024, extends it, with two new cells. One has a matrix for its memory and no $U$, so it too can run in parallel. The other, **sLSTM**, keeps the loop and changes the input gate. A sigmoid is at most 1, so a new input can never outweigh a long past unless the forget gate wipes that past. An exponential gate has no such limit. To keep $h$ in range, a third state $n$, the **normaliser**, adds up the gates alone:
+#
+# $${\color{#009e73}{i}}_t = \exp(W_i \, x_t + U_i \, h_{t-1} + b_i) \qquad\quad n_t = {\color{#d55e00}{f}}_t \odot n_{t-1} + {\color{#009e73}{i}}_t \qquad\quad h_t = {\color{#1a85c8}{o}}_t \odot \frac{c_t}{n_t}$$
+#
+# The other four equations are those of lesson 10. So $c / n$ is a weighted mean of the candidates, much as in attention. (The paper adds a rescaling that stops $\exp$ from overflowing, and we leave that out.)
+#
+# ### Exercise: `slstm_step`
+#
+# Copy in your `lstm_step` from lesson 10, and change it.
+
+# %% tags=["exercise"]
+def slstm_step(x, h_prev, c_prev, n_prev, p):
+    """Return a dict with the keys "i", "f", "g", "o", "c", "n" and "h", each (batch, hidden)."""
+    raise NotImplementedError
+
+
+slstm_step = checked(slstm_step)
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Hint</summary>
+#
+# Two lines change, and one is new. `h` has no `tanh` any more.
+#
+# </details>
+
+# %% [markdown] editable=false
+# <details>
+# <summary>Solution</summary>
+#
+# ```python
+# def slstm_step(x, h_prev, c_prev, n_prev, p):
+#     i = np.exp(x @ p["W_i"].T + h_prev @ p["U_i"].T + p["b_i"])
+#     f = sigmoid(x @ p["W_f"].T + h_prev @ p["U_f"].T + p["b_f"])
+#     g = np.tanh(x @ p["W_c"].T + h_prev @ p["U_c"].T + p["b_c"])
+#     o = sigmoid(x @ p["W_o"].T + h_prev @ p["U_o"].T + p["b_o"])
+#     c = f * c_prev + i * g
+#     n = f * n_prev + i
+#     h = o * c / n
+#     return {"i": i, "f": f, "g": g, "o": o, "c": c, "n": n, "h": h}
+# ```
+#
+# </details>
+
+# %% [markdown]
+# Here one unit, with its forget gate wide open, reads the value 0.5 fifty times. Then it reads $-0.5$ once, with a mark that raises its input gate.
+
+# %%
+unit = {name: 0 * w for name, w in init_lstm(2, 1).items()}
+unit["W_c"][0, 0], unit["W_i"][0, 1], unit["b_f"][0], unit["b_o"][0] = 1, 8, 10, 10
+inputs = np.array([[[0.5, 0]]] * 50 + [[[-0.5, 1]]])  # value, mark
+hs = trace(Cell(slstm_step, unit, carries=["h", "c", "n"]), inputs)["h"].ravel()
+print(f"h is {hs[-2]:+.2f} before the mark, and {hs[-1]:+.2f} after it")
+
+# %% [markdown] editable=false
+# One step has outweighed fifty. With the same weights, an LSTM's $h$ would not have moved.
+#
+# ## A map
+# You now know the parts from which the main families are built. For a sequence of length $T$:
+#
+# | | Memory of the past | Training across time | Work to write one more token | Weak at |
+# |---|---|---|---|---|
+# | **LSTM, GRU**, and xLSTM's sLSTM | one state of fixed size | a loop of $T$ steps | constant | exact recall of a long input; using many processors |
+# | **Linear recurrences**: minLSTM, xLSTM's matrix cell, and state-space models such as S4 and Mamba | one state of fixed size, often far larger | a scan, or another parallel form | constant | exact recall; tracking a state, as in our parity task |
+# | **Transformer** | something for every token | all at once, with work that grows as $T^2$ | grows with $T$ | very long inputs; it too finds parity hard to carry to new lengths |
+#
+# A *state-space model* is at heart our $h_t = k \odot h_{t-1} + w_t$. In S4 the factor $k$ is learned but is the same at every step, with a spread of spans like lesson 14's. In Mamba it depends on the input, which makes it a forget gate. The *Transformer* keeps lesson 16's attention, lets every token use it on the others, and drops the recurrence.
+#
+# Transformers took over because they train well on very many processors, and can look back at anything. Nearly all of the largest language models rest on attention, and some mix in recurrent layers to make long texts cheaper. LSTMs remain a sound choice where data or hardware is small, or where the input is a stream that never ends. In a race in `docs/measurements.md`, with two minutes on two cores, an LSTM beats a small Transformer. That says nothing about who wins at a million times that budget.
+#
+# ## Recap
+#
+# Measure before you tune. Fusing makes fewer and larger operations out of the same equations. If the gates do not read the state, steps can be joined in any grouping, and a scan replaces the loop. That trades more work, and a weaker cell, for less waiting.
+#
+# **1.** Why can the LSTM's own cell state not be scanned? It too is "multiply and add".
+#
+# <details>
+# <summary>Answer</summary>
+#
+# It could be, if we knew the gates. But they depend on $h_{t-1}$, which depends on the cell state that we are trying to find.
+#
+# </details>
+# <p></p>
+#
+# **2.** Does the scan help when a trained model is writing?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# No. Each input is the token that was just chosen, so the steps must come one at a time. It helps in training, and in reading a prompt, where all the inputs are known.
+#
+# </details>
+# <p></p>
+#
+# **3.** Could minLSTM count $a^n b^n$ far beyond its training?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Not as the LSTM did. Its two fractions add up to 1, so its state is a blend of candidates, and bounded, like the GRU's.
+#
+# </details>
+# <p></p>
+#
+# **The original papers.** minLSTM is from Feng and others, *Were RNNs All We Needed?* (2024), and sLSTM from Beck and others, *xLSTM: Extended Long Short-Term Memory* (2024). Our scan is that of Hillis and Steele, *Data Parallel Algorithms* (1986). The map draws on Vaswani and others, *Attention Is All You Need* (2017); Gu, Goel and Ré, *Efficiently Modeling Long Sequences with Structured State Spaces* (2022); Gu and Dao, *Mamba* (2023); and Grazzi and others, *Unlocking State-Tracking in Linear RNNs Through Negative Eigenvalues* (2025).
+#
+# You began by changing one number in a network's memory, and you have now built everything that put it there. To put an LSTM to work on data of your own, take lesson 18 for a classifier, or lesson 19 for a forecast.
+
+# %%
+progress(17)
+
+# %% [markdown]
+# Next: [18. A classifier: which language is this word?](18_a_classifier.ipynb)
