@@ -1,25 +1,23 @@
 """Reading someone's own text file, however it was saved."""
 
 import os
-import re
 import unicodedata
 import warnings
+from itertools import zip_longest
 from pathlib import Path
 
 import chardet
 
 MAX_BYTES = 250_000_000
-SNIFFED_BYTES = 65_536
 
+# A candidate is a rival of the best if it has this fraction of the best's confidence. On a list of
+# names chardet is unsure, and its order means little, so the common Latin code pages need less.
+_CLOSE = 0.9
+_CLOSE_IF_UNSURE = {"Windows-1252": 0.25, "Windows-1250": 0.5, "Windows-1254": 0.5}
+_UNSURE_BELOW = 0.15
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # as chardet names a file with a byte-order mark
-_SAVE_AS_TEXT = "Open it, save or export it as plain text (.txt), and name that file."
-_OTHER_FORMATS = {
-    rb"%PDF-\d": f"a PDF. {_SAVE_AS_TEXT}",
-    rb"PK\x03\x04.*(word/|mimetype|Content_Types)": f"a Word file or the like. {_SAVE_AS_TEXT}",
-    rb"\xd0\xcf\x11\xe0": f"a Word file or the like. {_SAVE_AS_TEXT}",
-    rb"\{\\rtf1": f"in Rich Text Format. {_SAVE_AS_TEXT}",
-    rb"PK\x03\x04|\x1f\x8b\x08|\xfd7zXZ|BZh\d1AY": "an archive. Unpack it, and name a text in it.",
-}
+_SAVE_AS_TEXT = "Save or export it as plain text, or unpack it, and name that file."
+_NAME_IT = "name its encoding with --encoding (encoding= in Python)"
 
 
 class TextError(ValueError):
@@ -35,23 +33,28 @@ class EncodingGuess(UserWarning):
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """Return a file's text, tidied as by `tidy`. Warn if its encoding had to be guessed."""
+    """Return a file's text, tidied as by `tidy`. Raise `TextError` if its encoding is in doubt."""
     file = Path(path).expanduser()
     data = _read_bytes(file)
     era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=MAX_BYTES)["encoding"] or ""
+    best, *others = chardet.detect_all(data, True, encoding_era=era, max_bytes=MAX_BYTES)
+    found, kind = best["encoding"] or "", best["mime_type"]
+    if data.startswith(b"{\\rtf"):  # which is ASCII, and so text to chardet
+        found, kind = "", "application/rtf"
+    if not found and not (encoding and kind == "application/octet-stream"):
+        raise TextError(f"{file} does not hold plain text ({kind}). {_SAVE_AS_TEXT}")
     used = found if found.lower() in _MARKED else encoding or found
     text = _decode(file, data, used)
+    if not (encoding or text.isascii() or used.lower() in ("utf-8", *_MARKED)):
+        _expect_no_damage(file, data)
+        for other in others:
+            if _is_rival(other, best):
+                _expect_agreement(file, data, text, used, other["encoding"] or used)
+        warnings.warn(f"{file} is not UTF-8, and was read as {used}.", EncodingGuess, stacklevel=2)
     del data  # a large file need not be held twice
     text = tidy(text.rstrip("\x1a\0").replace("\0", ""))  # DOS ended a file with Ctrl+Z
     if not text or text.isspace():
         raise TextError(f"{file} is empty. Name a file with some text in it.")
-    if not (encoding or text.isascii() or used.lower() in ("utf-8", *_MARKED)):
-        doubt = (
-            f"{file} is not UTF-8, and was read as {used}, which is a guess. If its letters look "
-            "wrong, save it as UTF-8, or name its encoding where there is --encoding or encoding=."
-        )
-        warnings.warn(doubt, EncodingGuess, stacklevel=2)
     return text
 
 
@@ -70,11 +73,7 @@ def _read_bytes(file: Path) -> bytes:
         if file.stat().st_size > MAX_BYTES:
             raise too_large
         with file.open("rb") as stream:
-            start = stream.read(SNIFFED_BYTES)
-            for signature, what in _OTHER_FORMATS.items():
-                if re.match(signature, start, re.DOTALL):
-                    raise TextError(f"{file} is {what}")
-            data = start + stream.read(MAX_BYTES)  # a pipe has no size to check beforehand
+            data = stream.read(MAX_BYTES + 1)  # a pipe has no size to check beforehand
     except FileNotFoundError:
         raise TextError(f"There is no file {file.absolute()}. Check its name.") from None
     except OSError as error:
@@ -88,8 +87,6 @@ def _read_bytes(file: Path) -> bytes:
 
 
 def _decode(file: Path, data: bytes, encoding: str) -> str:
-    if not encoding:
-        raise TextError(f"{file} does not hold plain text. {_SAVE_AS_TEXT}")
     try:
         return data.decode(encoding)
     except LookupError:
@@ -97,8 +94,45 @@ def _decode(file: Path, data: bytes, encoding: str) -> str:
             f"There is no encoding {encoding!r}. Try one such as utf-8, cp1252 or gb18030."
         ) from None
     except UnicodeError as error:
-        line = data[: getattr(error, "start", 0)].decode(encoding, "replace").count("\n") + 1
+        position = len(data[: getattr(error, "start", 0)].decode(encoding, "replace"))
+        number, line = _line_at(data.decode(encoding, "replace"), position)
         raise TextError(
-            f"{file} is not valid {encoding} at line {line}. Name its true encoding, or save it "
-            "again as UTF-8."
+            f"{file} is not valid {encoding} at line {number}: {line!r}. If the file is damaged "
+            f"there, fix that line. Otherwise {_NAME_IT}."
         ) from None
+
+
+def _expect_no_damage(file: Path, data: bytes) -> None:
+    """One bad byte takes UTF-8 off chardet's list, however much else of the file is UTF-8."""
+    text = data.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", "ignore")) - broken
+    if sound and broken <= sound + 3:  # one bad byte can break the three beside it
+        _decode(file, data, "utf-8")
+
+
+def _is_rival(other: "chardet.DetectionDict", best: "chardet.DetectionDict") -> bool:
+    fractions = _CLOSE_IF_UNSURE if best["confidence"] < _UNSURE_BELOW else {}
+    return other["confidence"] >= best["confidence"] * fractions.get(
+        other["encoding"] or "", _CLOSE
+    )
+
+
+def _expect_agreement(file: Path, data: bytes, text: str, used: str, rival: str) -> None:
+    try:
+        other = data.decode(rival)
+    except UnicodeError:  # chardet ranks on a file's start, and the rest rules this one out
+        return
+    if other != text:
+        position = next(k for k, (a, b) in enumerate(zip_longest(text, other)) if a != b)
+        (number, ours), (_, theirs) = _line_at(text, position), _line_at(other, position)
+        raise TextError(
+            f"{file} does not say how it is encoded. Line {number} is {ours!r} in {used}, and "
+            f"{theirs!r} in {rival}. Save it as UTF-8, or {_NAME_IT}."
+        )
+
+
+def _line_at(text: str, position: int) -> tuple[int, str]:
+    """Return the number of the line that holds a position, and the part of it nearby."""
+    before, after = tidy(text[:position]), tidy(text[position : position + 40])
+    return before.count("\n") + 1, before[-40:].rpartition("\n")[2] + after.partition("\n")[0]

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnlib import read_text
-from rnnlib.text import EncodingGuess, TextError, reading
+from rnnlib.text import PARROT, EncodingGuess, TextError, reading
 
 FRENCH = "“Où est le café ?” demanda Zoë.\nIl coûte 5 € – à côté du cœur de la ville.\n"
 
@@ -20,6 +20,12 @@ RUSSIAN = "Попугай сидит на высоком дереве и гры�
 
 
 CHINESE = "鹦鹉住在高高的树上，它们用长长的嘴吃种子。\n春天的时候，它们会寻找一个树洞。\n"
+NAMES = {
+    "cp1252": "Ana Muñoz,Chloè Martin,Zoë Smith,João Gonçalves,Søren Kjær,Inés Peña,Jörg Weiß",
+    "cp1250": "Paweł Dąbrowski,Anna Zając,Jiří Dvořák,Zoltán Szőke,Ivana Kovačić",
+    "cp1254": "Ayşe Yılmaz,İbrahim Şahin,Gökhan Doğan",
+    "cp1251": "Иван Петров,Ольга Смирнова",
+}
 
 
 @pytest.mark.filterwarnings("error")
@@ -49,6 +55,10 @@ def test_unicode_reads_the_same_however_it_was_saved(saved, mark, encoding, form
         ("Zoë\nRenée\nJosé\nBjörn\nSiân\nNúria\n", "cp1252"),
         ("Ægir\nÞór\nÅsa\n", "cp1252"),
         ("plain words " * 30_000 + "and at last a café", "cp1252"),
+        ("id,name\n1,Jörg Müller\n", "cp1252"),
+        ("id,name\n1,José García\n2,Ann Lee\n", "cp1252"),
+        (PARROT + "“A naïve façade,” said Señor Muñoz – for £5.\n", "cp1252"),
+        ("id,name\n1,Łukasz Wiśniewski\n2,Małgorzata Wójcik\n3,Paweł Dąbrowski\n", "cp1250"),
         (RUSSIAN, "cp1251"),
         (CHINESE, "gbk"),
         ("オウムは高い木に住んでいて、長いくちばしでソテツの種を食べます。" * 2000, "cp932"),
@@ -57,9 +67,9 @@ def test_unicode_reads_the_same_however_it_was_saved(saved, mark, encoding, form
     ],
     ids=lambda value: ascii(value[:12]),
 )
-def test_a_guess_is_right_and_is_owned_up_to(saved, text, encoding):
+def test_an_older_encoding_that_is_not_in_doubt_is_read_and_named(saved, text, encoding):
     path = saved(text.encode(encoding))
-    with pytest.warns(EncodingGuess, match="which is a guess"):
+    with pytest.warns(EncodingGuess, match="was read as"):
         assert read_text(path) == text
     with warnings.catch_warnings(action="error"):
         assert read_text(path, encoding) == text
@@ -72,20 +82,44 @@ def test_plain_ascii_is_never_in_doubt(saved, control):
     assert read_text(saved(text.encode("ascii"))) == text
 
 
-def test_a_word_is_too_little_to_go_on_and_the_warning_gives_the_remedy(saved):
-    path = saved("naïve".encode("cp1252"))
-    with pytest.warns(EncodingGuess, match=r"read as Windows-125\d.*--encoding"):
+@pytest.mark.parametrize("name", ["naïve", "Ana Muñoz", "Chloè Martin", "Niccolò Rossi"])
+def test_a_line_that_can_be_read_in_two_ways_is_shown_with_the_remedy(saved, name):
+    path = saved(f"id,name\r\n1,Ann Lee\r\n2,{name}\r\n".encode("cp1252"))
+    with pytest.raises(TextError, match=r"Line 3 is '2,.*--encoding \(encoding= in Python\)"):
         read_text(path)
-    assert read_text(path, "cp1252") == "naïve"
+    assert read_text(path, "cp1252") == f"id,name\n1,Ann Lee\n2,{name}\n"
+
+
+@pytest.mark.filterwarnings("ignore::rnnlib.text.EncodingGuess")
+@pytest.mark.parametrize("encoding", NAMES)
+@given(data=st.data(), others=st.integers(0, 40))
+def test_a_roster_is_right_or_refused(tmp_path_factory, encoding, data, others):
+    names = data.draw(st.lists(st.sampled_from(NAMES[encoding].split(",")), min_size=1, max_size=4))
+    names += ["Ada Lovelace", "John Smith", "Wei Chen", "Priya Patel"] * 10
+    text = "id,name\n" + "".join(f"{k},{name}\n" for k, name in enumerate(names[: others + 1]))
+    path = tmp_path_factory.mktemp("class") / "roster.csv"
+    path.write_bytes(text.encode(encoding))
+    try:
+        assert read_text(path) == text
+    except TextError as error:
+        assert "--encoding" in str(error)
 
 
 @pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
-def test_one_damaged_byte_is_not_passed_over_and_can_be_found(saved, mark):
-    path = saved(mark + FRENCH.encode() + b"\xe9" + RUSSIAN.encode())
-    with pytest.warns(EncodingGuess, match="is not UTF-8"):
+@pytest.mark.parametrize("text", [FRENCH, RUSSIAN, CHINESE, PARROT + "It’s late.\n"], ids=len)
+@given(byte=st.integers(0x80, 0xFF))
+def test_one_damaged_byte_stops_the_reading_at_its_line(tmp_path_factory, mark, text, byte):
+    path = tmp_path_factory.mktemp("damaged") / "text.txt"
+    path.write_bytes(mark + text.encode() + b"he" + bytes([byte]) + b"e\n" + text.encode())
+    line = text.count("\n") + 1
+    with pytest.raises(TextError, match=f"not valid utf-8.* line {line}: 'he\ufffde'.*--encoding"):
         read_text(path)
-    with pytest.raises(TextError, match="not valid utf-8 at line 3"):
-        read_text(path, "utf-8")
+
+
+def test_damage_inside_one_of_only_two_accents_is_found(saved):
+    data = (PARROT + "It’s late.\nIt’s dark.\n").encode()
+    with pytest.raises(TextError, match="not valid utf-8"):
+        read_text(saved(data.replace(b"\x80", b"x", 1)))
 
 
 def test_a_byte_order_mark_outranks_a_named_encoding(saved):
@@ -117,11 +151,11 @@ def word_file():
     [
         (b"", "is empty"),
         (codecs.BOM_UTF8 + b" \r\n", "is empty"),
-        (b"%PDF-1.7\nwords", "is a PDF"),
-        (word_file(), "is a Word file"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "is a Word file"),
-        (b"{\\rtf1\\ansi words}", "is in Rich Text"),
-        (b"\x1f\x8b\x08\x00", "is an archive"),
+        (b"%PDF-1.7\nwords", "does not hold plain text .application/pdf"),
+        (word_file(), "does not hold plain text .*wordprocessing"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16), "does not hold plain text"),
+        (b"{\\rtf1\\ansi words}", "does not hold plain text .application/rtf"),
+        (b"\x1f\x8b\x08\x00", "does not hold plain text .application/gzip"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "does not hold plain text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -129,6 +163,11 @@ def word_file():
 def test_what_is_not_text_is_refused_by_name(saved, data, says):
     with pytest.raises(TextError, match=f"essay.txt {says}"):
         read_text(saved(data, "essay.txt"))
+
+
+def test_naming_an_encoding_does_not_make_a_pdf_a_text(saved):
+    with pytest.raises(TextError, match="application/pdf"):
+        read_text(saved(b"%PDF-1.7\nwords"), "cp1252")
 
 
 def test_a_folder_a_missing_file_and_a_huge_one_are_refused(tmp_path, saved, monkeypatch):
