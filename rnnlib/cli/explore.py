@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rnnlib.cli.language_models import ADVICE, MODEL_HELP, TEXT_HELP
+from rnnlib.cli.language_models import ADVICE, ENCODING_HELP, MODEL_HELP, TEXT_HELP
 from rnnlib.text import load_corpus
 
 CORPUS_SAMPLE = 2000
@@ -27,7 +27,7 @@ def add_commands(commands: Any) -> None:
         "--unit", type=int, metavar="N", help="the unit to open on (default: 0, or a named one)"
     )
     explore.add_argument("--layer", type=int, default=-1, metavar="N", help="default: the top")
-    explore.add_argument("--encoding", help="the file's encoding (default: guess)")
+    explore.add_argument("--encoding", help=ENCODING_HELP)
     explore.set_defaults(run=_explore, advice=ADVICE)
 
 

@@ -5,15 +5,14 @@ import warnings
 from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
-from tqdm import tqdm
-
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import harmless, progress
 from rnnlib.limits import expect_within_limits
 from rnnlib.text import read_text
 from rnnlib.text.corpora import CORPORA, load_corpus
 
 MODEL_HELP = "a model's file, or a shipped model: tolstoy, shakespeare or python"
 TEXT_HELP = f"a text file, or a corpus: {', '.join(CORPORA)}"
+ENCODING_HELP = "the file's encoding, such as cp1252 (default: detect it, or stop if unsure)"
 ADVICE = "Check the files' names and permissions, or try a smaller model or text."
 # The fields of a Recipe that have an option of their own.
 SETTINGS = {
@@ -61,8 +60,8 @@ def add_commands(commands: Any) -> None:
     score.add_argument("--held-out", action="store_true", help="only the part that train holds out")
     score.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    for command in (train, score):
-        command.add_argument("--encoding", help="the file's encoding (default: guess)")
+    for command in (train, sample, score):
+        command.add_argument("--encoding", help=ENCODING_HELP)
     for command in (train, sample):
         command.add_argument("--seed", type=_seed, metavar="N", help="for a repeatable run")
     for command, run in ((train, _train), (sample, _sample), (score, _score)):
@@ -86,12 +85,12 @@ def _train(args: Namespace) -> int:
 
 def _sample(args: Namespace) -> int:
     expect_within_limits(length=args.length)
-    unshown = prompt = read_text(args.prompt_file) if args.prompt_file else args.prompt
+    prompt = read_text(args.prompt_file, args.encoding) if args.prompt_file else args.prompt
     from rnnlib.nn import load, sample
 
     model = load(args.model)
     space = " " * (model.vocabulary.unit == "word")
-    gap = space * bool(prompt)
+    unshown, gap = prompt, space * bool(prompt)
 
     def show(token: str) -> None:
         nonlocal unshown, gap  # the prompt waits, so that a refusal or a warning comes before it
@@ -111,8 +110,8 @@ def _score(args: Namespace) -> int:
     from rnnlib.nn.sampling import describe_unseen
 
     model = load(args.model)
-    with tqdm(total=len(text), unit="", unit_scale=True, delay=2, leave=False, disable=None) as bar:
-        result = score(model, text, advance=bar.update)
+    with progress(f"Scoring {len(text):,} characters", len(text)) as advance:
+        result = score(model, text, advance=advance)
     if result.unseen:
         left_out = f"Characters left out of the score: {result.unseen:,}."
         warnings.warn(f"{describe_unseen(model.vocabulary, text)} {left_out}", stacklevel=1)

@@ -1,8 +1,15 @@
-"""Showing any text on any terminal."""
+"""Showing any text, and progress, on any terminal."""
 
 import io
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from tqdm import tqdm
+
+QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2, 15
 
 
 def harmless(text: str) -> str:
@@ -16,3 +23,23 @@ def print_any_character() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+@contextmanager
+def progress(task: str, total: int) -> Iterator[Callable[[int], object]]:
+    """Yield a function that counts work done: in place on a terminal, and as lines in a log."""
+    layout = task + ": {percentage:.0f}% done, {remaining} left"
+    if sys.stderr.isatty():
+        with tqdm(total=total, delay=QUIET_SECONDS, leave=False, bar_format=layout) as bar:
+            yield bar.update
+        return
+    start, done, due = monotonic(), 0, float(QUIET_SECONDS)
+
+    def advance(count: int) -> None:
+        nonlocal done, due
+        done = min(done + count, total)
+        if (elapsed := monotonic() - start) >= due:
+            due = elapsed + SECONDS_BETWEEN_LINES
+            print(tqdm.format_meter(done, total, elapsed, bar_format=layout), file=sys.stderr)
+
+    yield advance

@@ -1,8 +1,10 @@
 """`rnnlib train`, `sample` and `score`."""
 
+import itertools
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -60,9 +62,36 @@ def test_score_repeats_the_held_out_loss_of_train(rnnlib):
 def test_guesses_and_unseen_characters_are_reported_apart_from_the_result(rnnlib, folder):
     (folder / "other.txt").write_text("the café", encoding="cp1252")
     out, err = rnnlib("score", "shakespeare", "other.txt", "--json")
-    assert json.loads(out)["unseen"] == 1 and "a guess" in err and "never seen 'é'" in err
+    assert json.loads(out)["unseen"] == 1 and "read as" in err and "never seen 'é'" in err
     out, err = rnnlib("sample", "shakespeare", "--prompt", "\x1b[2J", "--length", "5")
     assert out.startswith("\\x1b[2J") and "never seen" in err and "\x1b" not in out + err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score python bad.txt --json",
+        "sample python --length 1 --prompt-file bad.txt",
+        "explore python bad.txt --first 9 --out page.html",
+        "train bad.txt --out m --steps 1 --hidden-size 4",
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_damaged_text_stops_each_command_until_its_encoding_is_named(rnnlib, folder, command):
+    (folder / "bad.txt").write_bytes("“One parrot,” said Zoë.\n".encode() * 3 + b"tw\xff\n")
+    out, err = rnnlib(*command.split(), status=1)
+    assert not out and "line 4: 'tw\ufffd'" in err and "--encoding" in err
+    rnnlib(*command.split(), "--encoding", "latin-1")
+
+
+def test_a_long_score_reports_its_progress_to_a_log(rnnlib, folder, monkeypatch):
+    (folder / "long.txt").write_text("the parrot " * 3000, encoding="utf-8")
+    rnnlib("train", "text.txt", "--out", "m", "--steps", "1", "--hidden-size", "4")
+    monkeypatch.setattr("rnnlib.cli.terminal.monotonic", itertools.count(step=10).__next__)
+    out, err = rnnlib("score", "m", "long.txt", "--json")
+    done = re.findall(r"(?m)^Scoring 33,000 characters: (\d+)% done, [\d:]+ left$", err)
+    assert json.loads(out)["characters"] == 33_000
+    assert len(done) == err.count("\n") > 3 and sorted({*map(int, done)}) == [*map(int, done)]
 
 
 def test_training_never_destroys_a_file(rnnlib, folder):
