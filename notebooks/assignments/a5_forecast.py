@@ -215,7 +215,7 @@ Question(
 r"""
 ## The project
 
-Build an LSTM that beats `two_seasons` on the test part. The cells below run a first attempt, which is not trained at all. Add cells of your own after them, and use your functions, lesson 19, and anything in PyTorch. Make every choice on the validation part, and call `report` on the test part only when you have finished.
+Build an LSTM that beats `two_seasons` on the test part. The cells below run a first attempt, which is not trained at all. Add cells of your own after them, and use your functions, lesson 19, and anything in PyTorch. If your model reads another length of window, give that length to `report`. Make every choice on the validation part, and call `report` on the test part only when you have finished.
 """
 
 
@@ -229,13 +229,13 @@ class FirstAttempt(nn.Module):
         return self.read_out(self.lstm(scaled[:, :, None])[0][:, -1])[:, 0]
 
 
-def report(model, series):
-    """`model` takes scaled windows (examples, 48), and gives scaled forecasts (examples,)."""
-    inputs, targets = lead_examples(series, 48)
-    scaled, centres, spreads = scale_each(inputs)
+def report(model, series, window=48):
+    """`model` takes scaled windows (examples, window), and gives scaled forecasts (examples,)."""
+    history, targets = lead_examples(series, max(window, 48))  # the baseline needs two days
+    scaled, centres, spreads = scale_each(history[:, -window:])
     with torch.no_grad():
         forecasts = centres + spreads * model.eval()(torch.tensor(scaled).float()).numpy()
-    cost, skill = cost_and_skill(forecasts, two_seasons(inputs, 24), targets)
+    cost, skill = cost_and_skill(forecasts, two_seasons(history, 24), targets)
     print(
         f"cost {cost:.3f}, skill {skill:+.1%}, too low {np.mean(forecasts < targets):.0%} of the time"
     )

@@ -61,12 +61,17 @@ assert len(pairs) > 5000 and len({label for _, label in pairs}) == 10
 r"""
 Before anything else, put some of the data away. The **training set** changes the weights. The **validation set** guides *your* choices, such as when to stop. Those choices slowly fit it too, so the **test set** is kept for the final score, and guides nothing.
 
+An example that is in two sets would test only the model's memory of it. Our words are all different, but most real lists have repeats. So divide the *distinct* words, and let each take all its copies with it.
+
 Even the alphabet comes from the training set alone. We keep the id 0 for padding, and 1 for any letter that training never met.
 """
 
 # %%
-held = len(pairs) * 15 // 100
-test, validation, training = pairs[:held], pairs[held : 2 * held], pairs[2 * held :]
+distinct = sorted({word for word, label in pairs})
+random.Random(SEED).shuffle(distinct)
+held = len(distinct) * 15 // 100
+parts = set(distinct[:held]), set(distinct[held : 2 * held]), set(distinct[2 * held :])
+test, validation, training = ([pair for pair in pairs if pair[0] in part] for part in parts)
 
 alphabet = sorted({letter for word, label in training for letter in word})
 letters = {letter: k + 2 for k, letter in enumerate(alphabet)}
@@ -573,10 +578,13 @@ Patient C cannot learn even one batch. Patient A may manage it, by learning the 
 
 ## The whole program
 
-Save this as `languages.py`, in any folder, and run `python languages.py`. It needs PyTorch and Babel, and nothing from this course. For a task of your own, replace the lines that make `pairs` and `CLASSES`.
+Save this as `languages.py`, in any folder, and run `python languages.py`. It needs PyTorch and Babel, and nothing from this course. It uses one thread: a model this small gains little from more, and threads that wait for each other can stall while another program is busy.
+
+For a task of your own, replace the lines that make `pairs` and `CLASSES`.
 
 ```python
 import copy
+import os
 import random
 import re
 from collections import Counter
@@ -588,6 +596,9 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader
 
+if not (os.getenv("OMP_NUM_THREADS") or os.getenv("MKL_NUM_THREADS")):  # unless you chose
+    torch.set_num_threads(1)
+
 CLASSES, found = ["en", "de", "fr", "es", "it", "fi", "pl", "tr", "hu", "nl"], set()
 for label, locale in enumerate(map(Locale, CLASSES)):
     for table in (locale.territories, locale.languages, locale.scripts, locale.currencies):
@@ -595,10 +606,12 @@ for label, locale in enumerate(map(Locale, CLASSES)):
 owners = Counter(word for word, label in found)
 pairs = sorted(pair for pair in found if owners[pair[0]] == 1)  # (text, number of its class)
 
-random.Random(0).shuffle(pairs)
+distinct = sorted({word for word, _ in pairs})  # so that all copies of a text stay in one part
+random.Random(0).shuffle(distinct)
 torch.manual_seed(0)
-held = len(pairs) * 15 // 100
-test, validation, training = pairs[:held], pairs[held : 2 * held], pairs[2 * held :]
+held = len(distinct) * 15 // 100
+parts = set(distinct[:held]), set(distinct[held : 2 * held]), set(distinct[2 * held :])
+test, validation, training = ([pair for pair in pairs if pair[0] in part] for part in parts)
 letters = {c: k + 2 for k, c in enumerate(sorted({c for word, _ in training for c in word}))}
 
 
@@ -647,7 +660,7 @@ print(f"test accuracy {evaluate(test)[1]:.0%}")
 
 ## Recap
 
-Split the data first, into training, validation and test sets. A `Dataset` gives examples, and a `DataLoader` with a collate function pads them into batches. Read the verdict from the last real step. Stop when the validation loss does, and compare with a simple method. A model can run, and learn, and still be wrong.
+Split the data first, into training, validation and test sets that share no example. A `Dataset` gives examples, and a `DataLoader` with a collate function pads them into batches. Read the verdict from the last real step. Stop when the validation loss does, and compare with a simple method. A model can run, and learn, and still be wrong.
 
 **1.** You try twenty sizes of model, and report the best test accuracy. What is wrong?
 

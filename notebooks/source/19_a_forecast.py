@@ -14,6 +14,7 @@ import copy
 import csv
 import tempfile
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,7 @@ Work out `mean` and `spread` from `series[:first]`. Scale the whole series with 
 
 # %% [markdown]
 r"""
-Now slide a window along each part. With a window of 3 and a horizon of 2, the series `[1, 2, 3, 4, 5, 6]` gives two examples:
+Now slide a window along the series. With a window of 3 and a horizon of 2, the series `[1, 2, 3, 4, 5, 6]` gives two examples:
 
 ```
 inputs    [[1, 2, 3],      targets   [[4, 5],
@@ -120,14 +121,41 @@ Think of the `cut` between a window and its targets. The first is at `window`, a
 :::
 """
 
+# %% [markdown]
+r"""
+Real series have *gaps*, such as the days when a shop was shut, and we mark them with NaN. A window needs a number at every step, so there we copy an earlier value into the gap. A target stays NaN. If we filled it too, a method would be rewarded for guessing our own filling.
+"""
+
 
 # %%
-def prepare(series, window, horizon):
-    *parts, spread = split_and_scale(series)
-    if len(parts[1]) < window + horizon:
-        needed = 10 * (window + horizon + 1)
-        raise ValueError(f"This needs {needed} values, not {len(series)}. Try a shorter window.")
-    return *(forecast_windows(part, window, horizon) for part in parts), spread
+def fill_gaps(series, lag=1):
+    """Copy the value `lag` steps before each gap, or failing that the one just before."""
+    return pd.Series(series).groupby(np.arange(len(series)) % lag).ffill().ffill().to_numpy()
+
+
+def examples_in(series, start, stop, window, horizon, lag):
+    """Return the examples whose targets lie in series[start:stop]."""
+    if stop - start < horizon or np.isnan(series[start:stop]).all():
+        raise ValueError("A part has too few values. Try a shorter window, horizon or season.")
+    inputs, _ = forecast_windows(fill_gaps(series, lag)[start - window : stop], window, horizon)
+    _, targets = forecast_windows(series[start - window : stop], window, horizon)
+    return inputs, targets
+
+
+# %% [markdown]
+r"""
+An example belongs to the part that holds its targets. Its window may reach back into the part before, since those values are already in the past. So every length of window is tested on the same targets.
+"""
+
+
+# %%
+def prepare(series, window, horizon, lag=1):
+    *parts, spread = split_and_scale(fill_gaps(series))
+    if not spread > 0:
+        raise ValueError("The training part never changes, or it begins with a gap.")
+    scaled = np.where(np.isnan(series), np.nan, np.concatenate(parts))
+    cuts = [window, *np.cumsum([len(part) for part in parts])]
+    return *(examples_in(scaled, *ends, window, horizon, lag) for ends in pairwise(cuts)), spread
 
 
 training, validation, test, spread = prepare(cells, window=24, horizon=6)
@@ -157,15 +185,17 @@ seasonal_forecast = checked(seasonal_forecast)
 # %% [markdown]
 r"""
 :::Hint
-`inputs[:, -season:]` is the last season. Step `k` of the forecast is its column `k % season`.
+The last season begins at column `-season`. Step `k` of the forecast is `k % season` columns after that.
 :::
 """
 
 # %% [markdown]
 r"""
-A season of 1 gives the last value. The third baseline is a *linear model*: each forecast is a weighted sum of the window, plus a bias. `lstsq` finds the weights with the least squared error, with no training loop.
+A season of 1 gives the last value. A season may be longer than the model's window, so this baseline gets windows of its own, whose gaps are filled from the season before.
 
-We score by the **mean absolute error**, multiplied by the spread to bring it back to the series' own units.
+The third baseline is a *linear model*: each forecast is a weighted sum of the window, plus a bias. `lstsq` finds the weights with the least squared error, with no training loop.
+
+We score by the **mean absolute error**, multiplied by the spread to bring it back to the series' own units. `np.nanmean` is a mean that leaves out the gaps.
 """
 
 
@@ -174,14 +204,20 @@ def linear_forecast(training, inputs):
     def with_ones(windows):  # a column for the bias
         return np.column_stack([windows, np.ones(len(windows))])
 
-    return with_ones(inputs) @ np.linalg.lstsq(with_ones(training[0]), training[1])[0]
+    def weights_for(targets):  # those of one step ahead
+        observed = ~np.isnan(targets)
+        return np.linalg.lstsq(with_ones(training[0])[observed], targets[observed])[0]
+
+    return with_ones(inputs) @ np.column_stack([weights_for(step) for step in training[1].T])
 
 
-def baselines(training, inputs, season):
-    horizon = training[1].shape[1]
+# %%
+def baselines(series, window, horizon, season):
+    training, _, (inputs, _), _ = prepare(series, window, horizon)
+    _, _, (last_seasons, _), _ = prepare(series, season, horizon, lag=season)
     return {
         "last value": seasonal_forecast(inputs, 1, horizon),
-        "a season ago": seasonal_forecast(inputs, season, horizon),
+        "a season ago": seasonal_forecast(last_seasons, season, horizon),
         "linear": linear_forecast(training, inputs),
     }
 
@@ -214,7 +250,7 @@ def forecast(model, inputs):
 
 # %% [markdown]
 r"""
-The targets are numbers, not classes, so the loss measures how far off we are. A *scheduler* lowers the learning rate a little at each update. Every 50 updates we try the validation part, and at the end we go back to the weights that did best there. This is **early stopping**.
+The targets are numbers, not classes, so the loss is the mean absolute error. A *scheduler* lowers the learning rate a little at each update. Every 50 updates we try the validation part, and at the end we go back to the weights that did best there. This is **early stopping**.
 """
 
 
@@ -227,12 +263,13 @@ def fit(training, validation, seed, updates=600):
     fading = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, updates)  # the rate falls to 0
     for update in range(1, updates + 1):
         rows = torch.randint(len(inputs), (32,))
+        observed = ~targets[rows].isnan()
         optimizer.zero_grad()
-        F.l1_loss(model(inputs[rows]), targets[rows]).backward()  # the mean absolute error
+        F.l1_loss(model(inputs[rows])[observed], targets[rows][observed]).backward()
         optimizer.step()
         fading.step()
         if update % 50 == 0:
-            error = np.abs(forecast(model, validation[0]) - validation[1]).mean()
+            error = np.nanmean(np.abs(forecast(model, validation[0]) - validation[1]))
             if error < lowest:
                 lowest, best = error, copy.deepcopy(model.state_dict())
     model.load_state_dict(best)
@@ -279,11 +316,13 @@ guess("against the line", "It will be larger", "About the same", "About half of 
 
 # %%
 one_step = [fit(*prepare(cells, 24, 1)[:2], SEED + k) for k in viz.progress_bar(range(3))]
-forecasts = baselines(training, test[0], season=17) | {
+forecasts = baselines(cells, window=24, horizon=6, season=17) | {
     "LSTM, direct": [forecast(model, test[0]) for model in direct],
     "LSTM, recursive": [roll_forward(partial(forecast, m), test[0], 6) for m in one_step],
 }
-errors = {name: spread * np.abs(each - test[1]).mean(axis=-2) for name, each in forecasts.items()}
+errors = {
+    name: spread * np.nanmean(np.abs(each - test[1]), axis=-2) for name, each in forecasts.items()
+}
 viz.plot_lines(
     errors,
     at=range(1, 7),
@@ -393,7 +432,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-The forecast is yesterday's price, drawn a day late. Over many days a shift of one is hard to see, so the plot looks superb. The model was free to add any change that it could foresee, and found none. It does no better than the last value, and calls the direction about as well as a coin. (With under 200 days, luck alone can put a seed several points either side of 50%.) Pictures like this one fill the internet. Never judge a forecast by its plot, or without a baseline.
+The forecast is yesterday's price, drawn a day late. Over many days a shift of one is hard to see, so the plot looks superb. The model was free to add any change that it could foresee, and found none. It does no better than the last value, and calls the direction about as well as a coin. (With only about 200 days, luck alone can put a seed several points either side of 50%.) Pictures like this one fill the internet. Never judge a forecast by its plot, or without a baseline.
 :::
 """
 
@@ -424,7 +463,7 @@ Of every input, ask: *would I have known this at that moment?* Filling a gap fro
 
 ## A series of your own
 
-Real files are untidy. This reader finds the header under any title, sorts the rows, and fills each gap with the value before it. Several rows within one step are averaged, and times with a zone are put into UTC. It does not guess what `03/04/2025` or `1,325` means: it asks you. You can use it without reading it, but always check the line that it prints.
+Real files are untidy. This reader finds the header under any title, sorts the rows, and marks each gap with NaN. Several rows within one step are averaged. Days are the file's own local days, even when the clocks change, and shorter steps are counted in UTC. It does not guess what `03/04/2025` or `1,325` means: it asks you. You can use it without reading it, but always check the line that it prints.
 """
 
 
@@ -463,12 +502,15 @@ def read_series(file, time, value, every, dates="ISO8601", decimal=None, thousan
     ]:
         if bad.any():
             raise ValueError(f"{table[column][bad].iloc[0]!r} in the column {column!r} {remedy}.")
+    start, end = pd.date_range("2001-01-01", periods=2, freq=every)
+    if (end - start).days and pd.to_datetime(table[time].head(1), format=dates).dt.tz:
+        times = [pd.to_datetime(text, format=dates).tz_localize(None) for text in table[time]]
     series = numbers.set_axis(times).dropna().resample(every).mean()  # in order, gaps as NaN
     print(f"{len(table)} rows make {len(series)} steps, of which {series.isna().sum()} are gaps.")
     print(f"The values run from {series.min():g} to {series.max():g}.")
     if not series.isna().mean() < 0.4:
         raise ValueError(f"There are too many gaps. Is every={every!r} right for this file?")
-    return series.ffill().to_numpy()
+    return series.to_numpy(float)
 
 
 # %% [markdown]
@@ -496,20 +538,20 @@ def write_example(file):
 
 with tempfile.TemporaryDirectory() as folder:
     if SOURCE == "bicycles":
-        mine = bicycles()
+        mine = bicycles(fill=False)
     else:
         mine = read_series(SOURCE or write_example(Path(folder) / "example.csv"), **FORM)
 
 # %% tags=["trained"]
 my_training, my_validation, my_test, my_spread = prepare(mine, WINDOW, HORIZON)
-contest = baselines(my_training, my_test[0], SEASON)
+contest = baselines(mine, WINDOW, HORIZON, SEASON)
 for k in viz.progress_bar(range(3)):
     contest[f"LSTM, seed {k}"] = forecast(fit(my_training, my_validation, SEED + k), my_test[0])
 for name, answers in contest.items():
-    print(f"{name:14} off by {my_spread * np.abs(answers - my_test[1]).mean():.4g}")
+    print(f"{name:14} off by {my_spread * np.nanmean(np.abs(answers - my_test[1])):.4g}")
 
 # %% tags=["claim"]
-last, _, line, *networks = (np.abs(answers - my_test[1]).mean() for answers in contest.values())
+last, _, line, *networks = (np.nanmean(np.abs(each - my_test[1])) for each in contest.values())
 assert max(line, *networks) < 0.7 * last and np.median(networks) > 0.85 * line
 
 # %% [markdown]
@@ -518,16 +560,22 @@ On the made-up file the linear model is about as good as the LSTM, or better. Th
 
 ## The whole program
 
-Save this as `forecast.py`, in any folder, and run `python forecast.py`. It needs PyTorch, NumPy and pandas, and nothing from this course. For your own file, paste `read_series` into it, add `import csv` and `from pathlib import Path`, and call it in place of the three lines that make `hours` and `series`.
+Save this as `forecast.py`, in any folder, and run `python forecast.py`. It needs PyTorch, NumPy and pandas, and nothing from this course. It uses one thread: a model this small gains little from more, and threads that wait for each other can stall while another program is busy.
+
+For your own file, paste `read_series` into it, add `import csv` and `from pathlib import Path`, and call it in place of the three lines that make `hours` and `series`.
 
 ```python
 import copy
+import os
 
 import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import nn
+
+if not (os.getenv("OMP_NUM_THREADS") or os.getenv("MKL_NUM_THREADS")):  # unless you chose
+    torch.set_num_threads(1)
 
 WINDOW, HORIZON, SEASON, UPDATES = 48, 6, 24, 600
 
@@ -536,15 +584,29 @@ hours = np.arange(3000)
 series = 50 + 20 * np.sin(2 * np.pi * hours / 24) * (hours // 24 % 7 < 5)
 series += np.random.default_rng(0).normal(size=len(hours))
 
+series = series[np.isnan(series).argmin() :]  # from the first value that was observed
 first, second = len(series) * 7 // 10, len(series) * 8 // 10
-if second - first < WINDOW + HORIZON or WINDOW < SEASON:
-    raise SystemExit(f"WINDOW should be from SEASON to {second - first - HORIZON}, for this series.")
-if not np.isfinite(series).all() or series[:first].std() == 0:
-    raise SystemExit("The series has gaps, or its training part never changes.")
-mean, spread = series[:first].mean(), series[:first].std()
-scaled = torch.tensor((series - mean) / spread).float()
-parts = (part.unfold(0, WINDOW + HORIZON, 1) for part in scaled.tensor_split([first, second]))
-training, validation, test = (part.split([WINDOW, HORIZON], dim=1) for part in parts)
+mean, spread = np.nanmean(series[:first]), np.nanstd(series[:first])
+if np.isinf(series).any() or not spread > 0:
+    raise SystemExit("The series has an infinite value, or its training part never changes.")
+scaled = torch.tensor((series - mean) / spread).float()  # gaps are NaN
+
+
+def filled(lag=1):  # each gap gets the value `lag` steps before, or else the one just before
+    groups = pd.Series(scaled.numpy()).groupby(np.arange(len(scaled)) % lag)
+    return torch.tensor(groups.ffill().ffill().to_numpy())
+
+
+def examples_in(start, stop, window=WINDOW, lag=1):  # only the windows are filled, and reach back
+    if start < window or stop - start < HORIZON or scaled[start:stop].isnan().all():
+        raise SystemExit("A part has too few values. Try a shorter WINDOW, HORIZON or SEASON.")
+    inputs = filled(lag)[start - window : stop - HORIZON].unfold(0, window, 1)
+    return inputs, scaled[start:stop].unfold(0, HORIZON, 1)
+
+
+training, validation = examples_in(WINDOW, first), examples_in(first, second)
+test = examples_in(second, len(series))
+last_seasons, _ = examples_in(second, len(series), window=SEASON, lag=SEASON)
 
 
 class Forecaster(nn.Module):
@@ -557,9 +619,16 @@ class Forecaster(nn.Module):
         return windows[:, -1:] + self.read_out(output[:, -1])
 
 
-@torch.no_grad()
-def error(method, part):
-    return spread * F.l1_loss(method(part[0]), part[1]).item()
+def error(forecasts, targets):  # over the observed targets alone
+    observed = ~targets.isnan()
+    return F.l1_loss(forecasts[observed], targets[observed])
+
+
+def linear(inputs, targets):  # fitted to the training targets of one step ahead
+    observed = ~targets.isnan()
+    known = F.pad(training[0][observed], (0, 1), value=1).double()
+    weights = torch.linalg.lstsq(known, targets[observed].double(), driver="gelsd").solution
+    return F.pad(inputs, (0, 1), value=1) @ weights.float()
 
 
 torch.manual_seed(0)
@@ -569,27 +638,28 @@ fading = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, UPDATES)
 for update in range(UPDATES + 1):
     rows = torch.randint(len(training[0]), (32,))
     optimizer.zero_grad()
-    F.l1_loss(model(training[0][rows]), training[1][rows]).backward()
+    error(model(training[0][rows]), training[1][rows]).backward()
     optimizer.step()
     fading.step()
-    if update % 50 == 0 and (now := error(model, validation)) < lowest:
+    if update % 50 == 0 and (now := error(model(validation[0]), validation[1]).item()) < lowest:
         lowest, best = now, copy.deepcopy(model.state_dict())
 model.load_state_dict(best)
 
-line = np.linalg.lstsq(F.pad(training[0], (0, 1), value=1).numpy(), training[1].numpy())[0]
-methods = {
-    "last value": lambda x: x[:, [-1] * HORIZON],
-    "a season ago": lambda x: x[:, -SEASON:][:, torch.arange(HORIZON) % SEASON],
-    "linear": lambda x: F.pad(x, (0, 1), value=1) @ torch.tensor(line),
-    "LSTM": model,
-}
-print(pd.Series({name: error(method, test) for name, method in methods.items()}).to_string())
-print("The next values:", mean + spread * model(scaled[None, -WINDOW:])[0].detach().numpy())
+with torch.no_grad():
+    forecasts = {
+        "last value": test[0][:, [-1] * HORIZON],
+        "a season ago": last_seasons[:, torch.arange(HORIZON) % SEASON],
+        "linear": torch.stack([linear(test[0], step) for step in training[1].T], dim=1),
+        "LSTM": model(test[0]),
+    }
+    for name, each in forecasts.items():
+        print(f"{name:14}{spread * error(each, test[1]).item():.6g}")
+    print("The next values:", mean + spread * model(filled()[None, -WINDOW:])[0].numpy())
 ```
 
 ## Recap
 
-Cut a series in time order, and scale it by the training part alone. Slide a window along it to make examples. Set every forecast beside the last value, the last season and a linear model. A plot that looks right proves nothing, and a result that looks too good is usually a leak.
+Cut a series in time order, and scale it by the training part alone. Slide a window along it to make examples, and score only the values that were observed. Set every forecast beside the last value, the last season and a linear model. A plot that looks right proves nothing, and a result that looks too good is usually a leak.
 
 **1.** You make all the windows, shuffle them, and keep a fifth for testing. Why is the score too good?
 

@@ -28,7 +28,7 @@ def forecast_windows(series: Array, window: int, horizon: int) -> tuple[Array, A
 
 def seasonal_forecast(inputs: Array, season: int, horizon: int) -> Array:
     """Repeat the last `season` values of each window, for `horizon` steps."""
-    return inputs[:, -season:][:, np.arange(horizon) % season]
+    return inputs[:, np.arange(horizon) % season - season]
 
 
 def roll_forward(next_value: Callable[[Array], Array], inputs: Array, horizon: int) -> Array:
@@ -105,7 +105,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 "first season",
-                "-season:] => :season]",
+                "% season - season => % season",
                 "You repeat the window's first season. Repeat its last, which is the latest.",
             ),
             Mistake(
@@ -115,7 +115,7 @@ EXERCISES = [
             ),
             Mistake(
                 "stops after one season",
-                "np.arange(horizon) % season => :horizon",
+                "np.arange(horizon) % season => np.arange(min(horizon, season))",
                 "Your forecast ends after one season. If the horizon is longer, go round again.",
             ),
         ],

@@ -11,14 +11,16 @@ BIKE_SHARING = Download(
 )
 
 
-def bicycles() -> Array:
+def bicycles(*, fill: bool = True) -> Array:
     """Return the bicycles hired in Washington in each hour of 2011 and 2012.
 
-    An hour that is absent repeats the one before. The data is Hadi Fanaee-T's Bike Sharing data
+    The 165 hours that were not recorded repeat the hour before, as a model's inputs need. With
+    `fill=False` they are NaN, as its targets need. The data is Hadi Fanaee-T's Bike Sharing data
     set, UCI Machine Learning Repository, DOI 10.24432/C5W894, under CC BY 4.0.
     """
     import pandas as pd
 
     table = pd.read_csv(fetch(BIKE_SHARING), encoding="utf-8")
     table.index = pd.to_datetime(table["dteday"]) + pd.to_timedelta(table["hr"], unit="h")
-    return table["cnt"].asfreq("h").ffill().to_numpy(float)
+    counts = table["cnt"].asfreq("h")
+    return (counts.ffill() if fill else counts).to_numpy(float)
