@@ -416,9 +416,12 @@ def score_trader(name, said):
 by_lstm = [score_trader(f"LSTM, seed {k}", forecast(m, future[0])) for k, m in enumerate(traders)]
 by_copying = dollars * np.abs(future[0][:, -1:] - future[1]).mean()
 print(f"{'the last value':24} off by ${by_copying:5.2f}")
+print(f"The price fell on {np.mean(future[1] < future[0][:, -1:]):.0%} of these days.")
 
 # %% tags=["claim"]
 assert all(0.97 < error / by_copying < 1.15 and 0.38 < right < 0.62 for error, right in by_lstm)
+fell = np.mean(future[1] < future[0][:, -1:])
+assert fell > 0.55 and all(right < fell + 0.04 for _, right in by_lstm)
 said = forecast(traders[0], future[0])
 assert np.abs(said - future[0][:, -1:]).mean() < 0.5 * np.abs(said - future[1]).mean()
 
@@ -432,7 +435,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-The forecast is yesterday's price, drawn a day late. Over many days a shift of one is hard to see, so the plot looks superb. The model was free to add any change that it could foresee, and found none. It does no better than the last value, and calls the direction about as well as a coin. (With only about 200 days, luck alone can put a seed several points either side of 50%.) Pictures like this one fill the internet. Never judge a forecast by its plot, or without a baseline.
+The forecast is yesterday's price, drawn a day late. Over many days a shift of one is hard to see, so the plot looks superb. The model was free to add any change that it could foresee, and found none. It does about as well as the last value, and calls the direction about as well as a coin. (A seed can be well over 50% by nearly always saying “down”, since the price fell on most of these days.) Pictures like this one fill the internet. Never judge a forecast by its plot, or without a baseline.
 :::
 """
 
