@@ -1,10 +1,27 @@
 """Writing files so that an interruption, a full disk or a second run loses nothing."""
 
+import errno
 import itertools
 import os
 import secrets
 import time
 from pathlib import Path
+
+_NO_ROOM = "Free some space, or write to another disk."
+_REMEDIES = {
+    errno.ENOSPC: f"The disk is full. {_NO_ROOM}",
+    errno.EDQUOT: f"Your share of the disk is full. {_NO_ROOM}",
+    errno.EFBIG: "The file is larger than this disk or account allows. Write to another disk.",
+    errno.EROFS: "The disk is read-only. Write to another disk.",
+}
+
+
+def explain(error: BaseException, advice: str) -> str:
+    """Return an error with its remedy. `advice` is for an error whose cause is not the disk."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return f"{str(error) or type(error).__name__}. {advice}"
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror}. {_REMEDIES.get(error.errno or 0, advice)}"
 
 
 def is_taken(path: Path) -> bool:
@@ -22,8 +39,12 @@ def write_whole(path: Path, content: bytes | str) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         _replace(draft, path)
+    except OSError as error:
+        error.filename = str(path)  # and not the draft's name, or none
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():  # on a read-only disk, even removing nothing is an error
+            draft.unlink()
 
 
 def keep_copy(file: Path, named_like: Path | None = None) -> Path:
