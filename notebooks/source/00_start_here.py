@@ -17,7 +17,7 @@ That short-term memory is held in a few hundred numbers. Each belongs to one **u
 import numpy as np
 
 import rnnlib
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import explore
 
 model = rnnlib.load("tolstoy")
@@ -180,13 +180,13 @@ If the hints were enough for all three, you are ready. If the second was new to 
 
 ## Predict, and then look
 
-Before many experiments you will be asked to **predict** the result. Being wrong costs nothing, and a result that surprises you is one that you remember. Here is how it works. The two thin cells below are folded up. Shift+Enter runs them like any other. To select one without opening it, click in the margin to its left.
+Before many experiments you will be asked to **predict** the result. Being wrong costs nothing, and a result that surprises you is one that you remember. There are three cells. The first asks for your guess, and the second is the experiment. The third shows your guess beside the result, and from then on the guess is fixed. Its code contains the answer, so it is folded into one line. A click would unfold it, so use the keyboard: Shift+Enter on the experiment takes you to it, and Shift+Enter again runs it.
 
 **Predict.** Suppose that a memory keeps 90% of its value at each step. What percentage is left after 50 steps, which is about one line of text?
 """
 
 # %%
-guess("fading memory")
+guess("fading memory", unit="%")
 
 # %%
 print(f"{0.9**50:.1%}")
@@ -226,10 +226,12 @@ course_map()
 r"""
 These notebooks are your own copies, and one that you have edited is never overwritten. The Python process that runs a notebook is called its **kernel**. A new kernel knows none of your variables, and says `NameError` if you use one. So when you come back to a half-finished lesson, click the cell where you stopped and choose *Run > Run All Above Selected Cell*.
 
-For a fresh copy of lesson 07, say, run `python run.py restore 7` in the terminal where you started the course, or `rnnlib restore 7` if you began with `rnnlib start`. Your old copy is kept in the folder `old copies`.
+For a fresh copy of lesson 07, say, choose *File > New > Terminal* and run `rnnlib restore 7`. Your old copy is kept in the folder `old copies`.
 
 Every lesson ends with a list of how far you have got.
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(0)

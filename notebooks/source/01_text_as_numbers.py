@@ -16,7 +16,7 @@ from collections import Counter
 
 import numpy as np
 
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import viz
 
 # %% [markdown]
@@ -389,4 +389,6 @@ There could be $96^{20}$, about $4 \times 10^{39}$. The corpus holds at most one
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(1)

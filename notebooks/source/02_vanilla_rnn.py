@@ -12,7 +12,7 @@ A fixed window lost the opening bracket as soon as it slid out of view. In this 
 # %%
 import numpy as np
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import Cell, explore, viz
 from rnnlib.text import PARROT, Vocabulary, one_hot
 
@@ -460,4 +460,6 @@ One with a window of 1. The state, and so the prediction, depends only on the to
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(2)

@@ -17,7 +17,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from rnncourse.lesson import check, checked, diagram, guess, progress, reveal
+from rnncourse.lesson import check, checked, diagram, guess, reveal
 from rnnlib import explore, viz
 from rnnlib.text import PARROT, PARROT_RETOLD, Vocabulary
 
@@ -555,4 +555,6 @@ All the learning here happened inside one line, `loss.backward()`, and we cannot
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(3)

@@ -14,7 +14,7 @@ We go back to the names of lesson 02: $W$ multiplies the input, $U$ the state, a
 # %%
 import numpy as np
 
-from rnncourse.lesson import check, checked, diagram, guess, progress, reveal
+from rnncourse.lesson import check, checked, diagram, guess, reveal
 from rnnlib import viz
 from rnnlib.scratch import softmax, softmax_loss
 from rnnlib.scratch.rnn_steps import rnn_forward  # from lesson 02
@@ -579,4 +579,6 @@ That last answer should worry you. Multiply anything by the same number nineteen
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(4)

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import scratch, viz
 from rnnlib.text import ALPHABET, PARROT, Vocabulary, one_hot, python_reference, random_windows
 
@@ -539,4 +539,6 @@ Every remedy here left the step itself alone. The answer to the third question d
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(5)

@@ -23,7 +23,7 @@ from rnncourse.gates import (
     score,
     train_together,
 )
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.nn.cells import vanilla_step
 from rnnlib.tasks import HOLD
@@ -417,4 +417,6 @@ The count in $c$ is right. But $h = \tanh c$ is all but 1 for both, so the outpu
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(6)

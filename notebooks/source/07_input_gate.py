@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from rnncourse.gates import hand_set, random_weights, report, train_together
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.nn.cells import adder_step  # from lesson 06
 from rnnlib.tasks import SELECT
@@ -339,4 +339,6 @@ Almost none reaches $W_c$, since the candidate was multiplied by nearly 0. All o
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(7)

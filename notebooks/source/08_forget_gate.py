@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from rnncourse.gates import hand_set, random_weights, report, train_together
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.nn.cells import input_gate_step  # from lesson 07
 from rnnlib.tasks import HOLD, LATEST
@@ -408,4 +408,6 @@ The sigmoid is almost perfectly flat there, so the gate would get next to no gra
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(8)

@@ -21,7 +21,7 @@ from rnncourse.gates import (
     report,
     train_together,
 )
-from rnncourse.lesson import checked, guess, progress, reveal
+from rnncourse.lesson import checked, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.nn.cells import forget_gate_step, vanilla_step  # from lessons 08 and 02
 from rnnlib.tasks import HOLD, LATEST, SELECT, SPEAK
@@ -368,4 +368,6 @@ The vanilla RNN on hold, for which we found weights in lesson 06, and any failed
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(9)

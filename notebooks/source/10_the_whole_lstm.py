@@ -13,7 +13,7 @@ One connection is still missing. In the first part of this lesson you add it, bu
 import numpy as np
 import torch
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.scratch import orthogonal_initializer, xavier_initializer  # from lesson 05
 
@@ -593,4 +593,6 @@ Your NumPy LSTM can read, but it had to borrow its weights. It has no backward p
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(10)

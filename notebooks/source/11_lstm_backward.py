@@ -12,7 +12,7 @@ In the first part of this lesson you derive the LSTM's backward pass, one equati
 # %%
 import numpy as np
 
-from rnncourse.lesson import check, checked, guess, progress, reveal
+from rnncourse.lesson import check, checked, guess, reveal
 from rnnlib import viz
 from rnnlib.scratch import LSTM, RNN, Adam, clip_gradients, softmax_loss, softmax_loss_backward
 from rnnlib.scratch.linear import linear_backward  # from lesson 04
@@ -614,4 +614,6 @@ You have now built the LSTM from nothing, forward and backward, and you know wha
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(11)

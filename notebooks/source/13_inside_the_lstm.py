@@ -15,7 +15,7 @@ The model is `tolstoy`: one LSTM layer, trained as in lesson 12 on *War and Peac
 import numpy as np
 
 import rnnlib
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import explore, probe, trace, viz
 from rnnlib.nn import LanguageModel
 from rnnlib.text import FERRY, NEST_BOXES
@@ -540,4 +540,6 @@ You can now open any built-in RNN, LSTM or GRU in the same way: `probe.Reader` w
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(13)

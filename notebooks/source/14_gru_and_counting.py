@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import Cell, explore, trace, viz
 from rnnlib.scratch import gradient_errors, sigmoid
 
@@ -526,4 +526,6 @@ It needs to know only when the count is back at zero, and near zero the tanh is 
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(14)

@@ -17,7 +17,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import viz
 from rnnlib.text import ALPHABET, Vocabulary
 from rnnlib.text.highlighting import KINDS, label_line, python_lines
@@ -189,7 +189,7 @@ r"""
 """
 
 # %%
-guess("hardest kind")
+guess("hardest kind", unit="%")
 
 # %% tags=["trained"]
 test_ids, test_lengths = ids_of([line.text for line in held_out])
@@ -546,4 +546,6 @@ There are 370 real characters in 1,920 places, so about four fifths. Packing ski
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(15)

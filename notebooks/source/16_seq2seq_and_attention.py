@@ -17,7 +17,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import viz
 from rnnlib.tasks.dates import DATE_CHARACTERS, START, date_pairs
 from rnnlib.text import Vocabulary
@@ -218,7 +218,7 @@ r"""
 """
 
 # %%
-guess("longer lists")
+guess("longer lists", unit="%")
 
 # %% tags=["trained"]
 right = {"one state": [[accuracy(model, dates) for dates in (1, 2, 3)] for model in plain]}
@@ -509,4 +509,6 @@ Nothing. A weighted mean does not depend on order. Here the encoder has already 
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(16)

@@ -18,7 +18,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import Cell, trace, viz
 from rnnlib.scratch import sigmoid
 from rnnlib.scratch.lstm_steps import init_lstm, lstm_backward, lstm_forward  # lessons 10 and 11
@@ -561,4 +561,6 @@ You began by changing one number in a network's memory, and you have now built e
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(17)

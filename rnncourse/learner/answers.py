@@ -105,13 +105,14 @@ def _note_use(name: str) -> None:
     _used_by_this_cell[name] = None
     if shell := get_ipython():
         # Uses between cells, by a widget, must not be charged to the next cell that runs.
-        shell.events.register("pre_run_cell", _forget_uses)
+        shell.events.register("pre_run_cell", forget_uses)
         shell.events.register("post_run_cell", _report_uses)
     else:
         _report_uses()
 
 
-def _forget_uses(_info: object = None) -> None:
+def forget_uses(_info: object = None) -> None:
+    """Do not tell this cell of the stand-ins that have been called so far."""
     _used_by_this_cell.clear()
 
 

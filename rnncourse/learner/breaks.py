@@ -3,47 +3,89 @@
 import contextlib
 import json
 import os
+import re
+import traceback
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.utils.capture import capture_output
 
 from rnncourse.errors import CourseError
-from rnncourse.learner.answers import latest
+from rnncourse.learner.answers import forget_uses, latest
 from rnncourse.learner.handout import lessons
+
+_PREDICT = re.compile(r"^(guess|reveal)\(", re.MULTILINE)
+_failed: set[str] = set()  # the breaks at which this kernel's last try left something out
 
 
 def catch_up(*, after: str) -> None:
     """Quietly run the saved cells above this one, unless the exercise `after` has been run.
 
-    Cells that only serve the first sitting are passed over.
+    Cells that only serve the first sitting are passed over. Where no notebook is saved, as in
+    Colab, the course's own copy of the lesson is run.
     """
     shell = get_ipython()
-    if shell is None or after in latest:
+    if shell is None or (after in latest and after not in _failed):
         print("This kernel has run the first half already.")
         return
     # JupyterLab names the open notebook, which may be a copy. Other editors do not.
     open_here = Path(os.environ.get("JPY_SESSION_NAME", ""))
-    call = f'catch_up(after="{after}")'
-    for source in _code_above(call, [open_here, *(Path(lesson.name) for lesson in lessons())]):
-        with capture_output():
-            error = shell.run_cell(source, silent=True).error_in_exec
-        if isinstance(error, KeyboardInterrupt):
-            raise error
-    print("Caught up: your answers and the first half's variables are back.")
+    saved = _code_above(after, [open_here, *(Path(lesson.name) for lesson in lessons())])
+    sources = saved or [
+        source
+        for source in _code_above(after, lessons())
+        if not any(f"checked({name})" in source for name in latest)  # keep the learner's answer
+    ]
+    if not sources:
+        raise CourseError(f"No lesson has a break after {after!r}. Run the cells above this one.")
+    _failed.add(after)
+    if failures := [failure for source in sources if (failure := _run_quietly(shell, source))]:
+        raise CourseError(
+            f"Not caught up. {failures[0]}\nFix that cell, save the notebook, and run this cell "
+            "again."
+        )
+    _failed.remove(after)
+    if saved:
+        print("Caught up: your answers and the first half's variables are back.")
+    else:
+        print(
+            "Caught up, from the course's copy of this lesson, since no saved copy of yours could "
+            "be read here.\nOur answers stand in for yours. To use one of yours, run its cell."
+        )
 
 
-def _code_above(call: str, notebooks: list[Path]) -> list[str]:
+def _code_above(after: str, notebooks: Iterable[Path]) -> list[str]:
+    """Return the cells to run, from the first of these notebooks that has the break."""
     for notebook in notebooks:
         with contextlib.suppress(OSError, ValueError, KeyError):
             sources: list[str] = []
             for cell in json.loads(notebook.read_bytes())["cells"]:
                 source, tags = "".join(cell["source"]), cell["metadata"].get("tags", [])
-                if cell["cell_type"] == "code" and call in source:
+                if cell["cell_type"] != "code":
+                    continue
+                if f'catch_up(after="{after}")' in source:
                     return sources
-                if cell["cell_type"] == "code" and "first-sitting" not in tags:
+                if "first-sitting" not in tags and not _PREDICT.search(source):
                     sources.append(source)
-    raise CourseError(
-        "The saved lesson could not be read. Select this cell, and choose Run > Run All Above "
-        "Selected Cell."
-    )
+    return []
+
+
+def _run_quietly(shell: Any, source: str) -> str:
+    """Run a cell, and return how it failed, if it did. `run_cell` would show a traceback."""
+    with capture_output():
+        try:
+            code = shell.transform_cell(source)
+            name = shell.compile.cache(code)  # so that the checker can read an answer's text
+            exec(shell.compile(code, name, "exec"), shell.user_global_ns, shell.user_ns)
+        except Exception as error:
+            cause = traceback.format_exception_only(error)
+            if isinstance(error, SyntaxError):
+                cause = [f"{type(error).__name__} in its line {error.lineno}: {error.msg}"]
+            opening = source.strip().splitlines()[0]
+            return f"This cell failed:\n    {opening}\n    ...\n{''.join(cause).strip()}"
+        finally:
+            shell.events.trigger("post_execute")  # or its figures would be drawn under our cell
+            forget_uses()
+    return ""

@@ -1,5 +1,7 @@
 """`rnnlib start`, `restore` and `progress`."""
 
+import os
+import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,8 +33,7 @@ def add_commands(commands: Any) -> None:
             metavar="DIR",
             nargs="?",
             type=Path,
-            default=DEFAULT_FOLDER,
-            help="your course folder (default: my-course)",
+            help="your course folder (default: my-course, or the one that you are in)",
         )
 
 
@@ -49,7 +50,7 @@ def split_off_lab_options(arguments: Sequence[str]) -> tuple[list[str], list[str
 
 
 def _start(args: Namespace) -> int:
-    folder, for_lab = args.folder.expanduser(), args.for_lab
+    folder, for_lab = _folder(args), args.for_lab
     if args.no_lab and for_lab:
         raise CourseError(f"With --no-lab, nothing would use {' '.join(for_lab)}.")
     first_page = handout.left_off(folder.resolve())  # before an upgrade clears any outputs
@@ -59,9 +60,11 @@ def _start(args: Namespace) -> int:
     if upgraded:
         print(f"Replaced by the new edition, since you had not edited them: {_numbers(upgraded)}.")
     if behind:
+        where = f'"{folder.resolve()}"' if os.name == "nt" else shlex.quote(str(folder.resolve()))
         print(
-            f"There is a newer edition of {_numbers(behind)}, which you have edited. "
-            f"`restore {behind[0].name[:2]}` brings it, and keeps yours."
+            f"There is a newer edition of {_numbers(behind)}, which you have edited. To get one, "
+            "and keep yours, run this in JupyterLab's terminal:\n"
+            f"    rnnlib restore {behind[0].name[:2]} {where}"
         )
     if args.no_lab:
         return 0
@@ -70,7 +73,7 @@ def _start(args: Namespace) -> int:
 
 
 def _restore(args: Namespace) -> int:
-    lesson, folder = handout.find_lesson(args.lesson), args.folder.expanduser()
+    lesson, folder = handout.find_lesson(args.lesson), _folder(args)
     kept = handout.restore(lesson, folder)
     print(f"{folder / lesson.name} is a fresh copy.")
     if kept:
@@ -80,12 +83,21 @@ def _restore(args: Namespace) -> int:
 
 
 def _progress(args: Namespace) -> int:
-    folder = args.folder.expanduser()
-    if args.folder is DEFAULT_FOLDER and not folder.exists():
-        folder = record.course_folder() or folder  # as in JupyterLab's own terminal
+    folder = _folder(args)
     handout.expect_course_folder(folder)
     print(course_map(folder))
     return 0
+
+
+def _folder(args: Namespace) -> Path:
+    """Return the folder named, or `my-course`, or the one that the terminal is in."""
+    if args.folder:
+        return args.folder.expanduser()
+    if not DEFAULT_FOLDER.exists() and (here := record.course_folder()):
+        present = [(here / lesson.name).exists() for lesson in handout.lessons()]
+        if sum(present) > len(present) / 2:  # one lesson among downloads is no course folder
+            return here
+    return DEFAULT_FOLDER
 
 
 def _numbers(copies: Sequence[Path]) -> str:

@@ -17,18 +17,20 @@ from rnnlib.viz.widget import SHARED_SCRIPT, SHARED_STYLE, Widget, assets
 _asked: dict[str, "Question"] = {}
 
 
-def guess(name: str, *options: str, mine: Guess | None = None) -> "Question":
+def guess(name: str, *options: str, mine: Guess | None = None, unit: str = "") -> "Question":
     """Offer the options, or with none a box for a number. Nothing waits for the answer.
 
     Where widgets do not work, give the option's number, or your own number, as `mine`.
+    A question that asks for a percentage has `unit="%"`.
     """
-    question = _asked[name] = Question(name, options)
+    question = _asked[name] = Question(name, options, unit)
     if mine is not None:
         chosen = dict[Guess, Guess](enumerate(options, start=1)).get(mine) if options else mine
         if not question.allows(chosen):
             wanted = f"from 1 to {len(options)}" if options else "such as 2.5"
             raise CourseError(f"mine should be a number {wanted}, but is {mine!r}.")
-        question.value = chosen
+        if not question.closed:
+            question.value = chosen
     return question
 
 
@@ -38,9 +40,13 @@ def reveal(name: str, happened: str | Callable[[], str], tempting: str) -> "Comp
         result = happened() if callable(happened) else happened
     except NameError:  # a traceback would show this cell's folded source
         raise CourseError("Run the experiment above first, and then this cell.") from None
-    if question := _asked.get(name):
-        question.closed = question.value is not None
-    return Comparison(question.value if question else _saved(name), result, tempting)
+    guessed, is_fixed = _earlier_guess(name)
+    question = _asked.get(name)
+    if guessed is not None and not is_fixed:
+        problem = record.add(record.course_folder(), revealed=[name])
+        if question:
+            question.closed, question.problem = True, problem
+    return Comparison(guessed, result, tempting, question.unit if question else "")
 
 
 class Question(Widget):
@@ -52,16 +58,19 @@ class Question(Widget):
     WHEN_STOPPED = "To make this guess, or to see the one that you made, run the cell just above."
 
     options: Any = traitlets.List().tag(sync=True)
+    unit = traitlets.Unicode().tag(sync=True)
     value: Any = traitlets.Any().tag(sync=True, echo_update=False)
     kept: Any = traitlets.Any().tag(sync=True)  # the value, once the kernel has it
     closed = traitlets.Bool().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, name: str, options: Sequence[str]) -> None:
+    def __init__(self, name: str, options: Sequence[str], unit: str) -> None:
         self._name = name
-        super().__init__(options=list(options))
-        if self.allows(saved := _saved(name)):
-            self.value = self.kept = saved
+        super().__init__(options=list(options), unit=unit)
+        guessed, is_fixed = _earlier_guess(name)
+        if self.allows(guessed):
+            self.value = self.kept = guessed
+            self.closed = is_fixed
         self.observe(self._keep, "value")
 
     def allows(self, value: object) -> bool:
@@ -75,8 +84,9 @@ class Question(Widget):
         lines = [f"{number}. {option}" for number, option in enumerate(self.options, start=1)]
         what = "the number of your choice" if lines else "your number"
         advice = f"Decide before you go on. With no buttons here, add mine={what} to the call."
-        said = advice if self.value is None else f"Your guess: {self.value}"
-        return {"text/plain": "\n".join([*lines, said])}, {}
+        said = advice if self.value is None else f"Your guess: {self.value}{self.unit}"
+        fixed = ["It is fixed, since you have seen the result."] * self.closed
+        return {"text/plain": "\n".join([*lines, said, *fixed])}, {}
 
     def _keep(self, _change: object) -> None:
         if self.allows(self.value) and not self.closed:
@@ -91,9 +101,10 @@ class Comparison:
     guessed: Guess | None
     happened: str
     tempting: str
+    unit: str = ""
 
     def __repr__(self) -> str:
-        guessed = "none" if self.guessed is None else self.guessed
+        guessed = "none" if self.guessed is None else f"{self.guessed}{self.unit}"
         return f"Your guess: {guessed}\nWhat happened: {self.happened}\n{self.tempting}"
 
     def _repr_html_(self) -> str:
@@ -104,10 +115,15 @@ class Comparison:
         if self.guessed is None:
             result = f"<summary>What happened</summary>{html.escape(self.happened)}"
             return panel(f"<details>{result}{why}</details>", "waiting")
-        columns = column("Your guess", self.guessed) + column("What happened", self.happened)
+        guessed = column("Your guess", f"{self.guessed}{self.unit}")
+        columns = guessed + column("What happened", self.happened)
         row = f'<div style="display:flex;flex-wrap:wrap;gap:4px 2em">{columns}</div>'
         return panel(row + why, "waiting")
 
 
-def _saved(name: str) -> Guess | None:
-    return record.read(record.course_folder()).guesses.get(name)
+def _earlier_guess(name: str) -> tuple[Guess | None, bool]:
+    """Return the guess made in this kernel, or else the saved one, and whether it is fixed."""
+    if question := _asked.get(name):
+        return question.kept, question.closed
+    saved = record.read(record.course_folder())
+    return saved.guesses.get(name), name in saved.revealed

@@ -19,10 +19,11 @@ Guess = str | float
 
 @dataclass
 class Record:
-    """The names of the exercises that have ever passed, and the latest guess by question."""
+    """The exercises that have ever passed, the guesses, and those whose result has been shown."""
 
     passed: set[str] = field(default_factory=set)
     guesses: dict[str, Guess] = field(default_factory=dict)
+    revealed: set[str] = field(default_factory=set)
 
 
 class _Damaged(Exception):
@@ -46,7 +47,12 @@ def read(folder: Path | None) -> Record:
         return Record()
 
 
-def add(folder: Path | None, passed: Iterable[str] = (), guesses: Mapping[str, Guess] = {}) -> str:
+def add(
+    folder: Path | None,
+    passed: Iterable[str] = (),
+    guesses: Mapping[str, Guess] = {},
+    revealed: Iterable[str] = (),
+) -> str:
     """Add to the folder's record. Return a sentence if anything went wrong, and never raise."""
     if folder is None:
         return ""
@@ -62,6 +68,8 @@ def add(folder: Path | None, passed: Iterable[str] = (), guesses: Mapping[str, G
                 old = Record()
                 remark = f"{file} was damaged, so it starts anew, beside {keep_copy(file).name}."
             new = {"passed": sorted({*old.passed, *passed}), "guesses": {**old.guesses, **guesses}}
+            if shown := sorted({*old.revealed.difference(guesses), *revealed}):
+                new["revealed"] = shown
             write_whole(file, json.dumps({"format": FORMAT, **new}, indent=1) + "\n")
     except OSError as error:
         return f"Your progress is not being saved in {file}: {error}. The lesson still works."
@@ -78,8 +86,10 @@ def _read(file: Path) -> Record:
     match data:
         case {"format": int(version)} if version > FORMAT:
             raise PermissionError("it was written by a newer rnnlib")
-        case {"format": 1, "passed": list(passed), "guesses": dict(guesses)} if all(
-            isinstance(name, str) for name in passed
-        ) and all(isinstance(guess, str | int | float) for guess in guesses.values()):
-            return Record(set(passed), guesses)
+        case {"format": 1, "passed": list(passed), "guesses": dict(guesses)} if (
+            isinstance(revealed := data.get("revealed", []), list)
+            and all(isinstance(name, str) for name in passed + revealed)
+            and all(isinstance(guess, str | int | float) for guess in guesses.values())
+        ):
+            return Record(set(passed), guesses, set(revealed))
     raise _Damaged

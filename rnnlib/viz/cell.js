@@ -65,7 +65,7 @@ function plainPlan(W, { memory, squash }) {
     wires: [["x", 0, [middle, 92], [middle, TOP]], ["before", 0, [EDGE, TOP], [middle, TOP]], [memory, 1, [middle, TOP], [W - EDGE, TOP]]],
     boxes: [],
     sluices: [],
-    signs: [[squash ? `${squash}(W x + U h + b)` : "your step", middle, TOP]],
+    signs: [[squash ? `${squash}(W x + U h + b)` : "one step", middle, TOP]],
     labels: [["before", `${memory} before`, 2, 13, "start"], [memory, `${memory} now`, W - 2, 13, "end"], ["x", "input x", middle, 106, "middle"]],
   };
 }

@@ -1,15 +1,23 @@
 """A freshly handed-out course folder, and a kernel that has checked nothing."""
 
+import shutil
+
 import pytest
 
-from rnncourse.learner import answers, predictions
+from rnncourse.learner import answers, breaks, predictions
 from rnnlib import cli
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    path = tmp_path / "mon cours d'été"
+@pytest.fixture(scope="session")
+def handed_out(tmp_path_factory):
+    path = tmp_path_factory.mktemp("learner") / "mon cours d'été"
     assert cli.main(["start", str(path), "--no-lab"]) == 0
+    return path
+
+
+@pytest.fixture
+def folder(handed_out, tmp_path, monkeypatch):
+    path = shutil.copytree(handed_out, tmp_path / handed_out.name)
     monkeypatch.chdir(path)
     return path
 
@@ -21,6 +29,7 @@ def restart_kernel():
             answers.latest,
             answers._said,
             answers._used_by_this_cell,
+            breaks._failed,
             predictions._asked,
         ):
             memory.clear()

@@ -15,6 +15,8 @@ import lab
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 BENCH = """from rnnlib import tasks, viz
 viz.cell_bench(tasks.HOLD, ["W_out"], W_c=[0.3, 0, 0], W_out=3.6)"""
+HIGHLIGHTER = """from rnnlib import viz
+viz.highlighter({"mine": lambda line: [0] * len(line)}, "x")"""
 
 
 @pytest.fixture
@@ -47,13 +49,13 @@ def has_saved_a_widget(path, call):
         return "widget-view" in str(cell["outputs"])
 
 
-def test_a_guess_by_keyboard_and_a_pass_last_into_a_new_kernel(opened, server):
-    page, _ = opened(1)
+def test_typing_a_guess_by_keyboard_and_a_pass_all_last_with_no_saving(opened, server):
+    page, path = opened(1)
     lab.rewrite_cell(
         page,
         "def encode",
         "raise NotImplementedError",
-        "return np.array([tokens.index(c) for c in text])",
+        "return np.array([tokens.index(c) for c in text])  # my answer",
     )
     question = lab.run_cell(page, "guess(", with_those_above=True)
     question.get_by_role("radio").first.focus()
@@ -68,54 +70,73 @@ def test_a_guess_by_keyboard_and_a_pass_last_into_a_new_kernel(opened, server):
     expect(question.get_by_role("radio").nth(1)).to_be_checked()
     expect(question.get_by_role("radio").nth(1)).to_be_disabled()
     expect(page.get_by_text("is called overfitting")).to_be_hidden()
+    lab.run_cell(page, "guess(")
+    expect(question.get_by_role("status").first).to_contain_text("Your guess is fixed")
     assert "encode" in record.read(server[2]).passed
 
     number = lab.run_cell(page, "bracket out of view")
-    number.get_by_label("Your number").fill("0,5")
-    page.keyboard.press("Enter")
-    expect(number).to_contain_text("saved as 0.5.")
+    for typed, said in [
+        ("0,993", "saved as 0.993."),
+        ("1,000", "Do you mean 1000 or 1?"),
+        ("50%", "Do you mean 0.5 or 50?"),
+        ("0x10", "Give one number"),
+        ("−1e-3", "saved as -0.001."),
+        ("0,5", "saved as 0.5."),
+    ]:
+        number.get_by_label("Your number").fill(typed)
+        page.keyboard.press("Enter")
+        expect(number).to_contain_text(said)
 
     page.get_by_text("Hint", exact=True).first.dblclick()
     expect(page.locator(".jp-MarkdownCell .cm-editor:visible")).to_have_count(0)
+    eventually(lambda: b"# my answer" in path.read_bytes())
 
 
-@pytest.mark.parametrize(("lesson", "call"), [(13, "explore(model"), (15, "viz.highlighter(")])
-def test_widgets_survive_a_reload_and_own_up_to_a_restart(opened, lesson, call):
-    page, path = opened(lesson)
-    cell = lab.run_cell(page, call, with_those_above=True)
-    widget, notice = cell.locator(".rnnlib"), cell.locator(".rnnlib-stopped")
-    widget.get_by_role("textbox").fill("x = 1", timeout=4 * lab.PATIENCE_MS)  # it trains first
+def test_widgets_survive_a_reload_and_own_up_to_a_restart(opened):
+    page, path = opened(13)
+    calls = ["explore(model", "viz.highlighter("]
+    lab.rewrite_cell(page, "progress(13)", "progress(13)", HIGHLIGHTER)
+    cells = [lab.run_cell(page, calls[0], with_those_above=True), lab.run_cell(page, calls[1])]
+    widgets = [cell.locator(".rnnlib") for cell in cells]
+    notices = [cell.locator(".rnnlib-stopped") for cell in cells]
+    for widget in widgets:
+        widget.get_by_role("textbox").fill("x = 1")
     page.keyboard.press("Control+s")
-    eventually(lambda: has_saved_a_widget(path, call))
+    eventually(lambda: all(has_saved_a_widget(path, call) for call in calls))
     assert path.stat().st_size < 1_000_000
 
     lab.reload(page)
-    widget.get_by_role("textbox").fill("y = 2")
-    expect(widget.locator(".passage, .code").last).to_have_text("y = 2")
-    expect(notice).to_be_hidden()
+    for widget, notice in zip(widgets, notices, strict=True):
+        widget.get_by_role("textbox").fill("y = 2")
+        expect(widget.locator(".passage, .code").last).to_have_text("y = 2")
+        expect(notice).to_be_hidden()
 
     lab.command(page, "docmanager:save")
     lab.command(page, "application:close")
     page.evaluate(
         "path => window.jupyterapp.commands.execute('docmanager:open', { path })", path.name
     )
-    expect(widget).to_be_visible()
+    for widget in widgets:
+        expect(widget).to_be_visible()
 
     lab.restart_kernel(page)
-    expect(notice).to_be_visible()
+    for notice in notices:
+        expect(notice).to_be_visible()
     lab.command(page, "docmanager:save")
     lab.reload(page)
-    expect(notice).to_be_visible()
-    jupyters_words = cell.get_by_text(re.compile("model not found|Loading widget"))
-    expect(jupyters_words).to_be_attached()
-    expect(jupyters_words).to_be_hidden()
+    for cell, notice in zip(cells, notices, strict=True):
+        expect(notice).to_be_visible()
+        jupyters_words = cell.get_by_text(re.compile("model not found|Loading widget"))
+        expect(jupyters_words).to_be_attached()
+        expect(jupyters_words).to_be_hidden()
 
 
-def test_typing_is_saved_unasked_and_a_break_needs_no_training(opened):
-    page, path = opened(12)
+def test_a_break_needs_no_training(opened):
+    page, _ = opened(12)
     lab.rewrite_cell(page, "def stream_batches", "raise NotImplementedError", "return 'mine'")
-    eventually(lambda: b"return 'mine'" in path.read_bytes())
-    expect(lab.run_cell(page, "catch_up(")).to_contain_text("Caught up")
+    lab.command(page, "docmanager:save")
+    said = lab.run_cell(page, "catch_up(").locator(".jp-OutputArea")
+    expect(said).to_have_text("Caught up: your answers and the first half's variables are back.")
     probe = "print(stream_batches.yours(0, 0, 0), UPDATES, 'losses' in globals())"
     lab.rewrite_cell(page, "progress(12)", "progress(12)", probe)
     expect(lab.run_cell(page, probe).locator(".jp-OutputArea")).to_have_text("mine 650 False")

@@ -1,6 +1,7 @@
 """`rnnlib start` and `rnnlib restore`."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -110,6 +111,32 @@ def test_restore_keeps_every_old_copy(folder, name):
         "old copies/07_input_gate.old-2.ipynb": b"second",
     }
     assert contents(folder) == before | kept
+
+
+@pytest.mark.parametrize("below", [".", handout.OLD_COPIES])
+def test_a_terminal_in_the_course_folder_needs_no_dir(folder, monkeypatch, below):
+    fresh = contents(folder)
+    (folder / SEVEN).write_bytes(b"my work")
+    (folder / below).mkdir(exist_ok=True)
+    monkeypatch.chdir(folder / below)
+    assert cli.main(["restore", "7"]) == cli.main(["start", "--no-lab"]) == 0
+    assert contents(folder) == fresh | {"old copies/07_input_gate.old-1.ipynb": b"my work"}
+
+
+def test_one_lesson_among_downloads_is_not_taken_for_a_course_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / SEVEN).write_bytes(b"my work")
+    assert cli.main(["restore", "7"]) == 1 and contents(tmp_path) == {SEVEN: b"my work"}
+
+
+def test_the_notice_of_a_newer_edition_gives_a_command_for_that_folder(folder, monkeypatch, capsys):
+    fresh = contents(folder)
+    (folder / SEVEN).write_bytes(b"my work")
+    monkeypatch.chdir(folder.parent)
+    assert cli.main(["start", folder.name, "--no-lab"]) == 0
+    program, *words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    monkeypatch.chdir(folder.parent.parent)
+    assert program == "rnnlib" and cli.main(words) == 0 and contents(folder)[SEVEN] == fresh[SEVEN]
 
 
 def test_an_interrupted_copy_leaves_no_half_lesson(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ CELLS = [
     "from rnnlib import check, load, viz",
     "viz.gain_bench()",
     'viz.temperature_bench(load("shakespeare"), "ROMEO:\\nI ")',
+    "viz.highlighter({'mine': lambda line: [0] * len(line)}, 'x')",
     'def encode(text, tokens):\n    raise ValueError("<b>$x$</b>")\n\ncheck(encode)',
 ]
 
@@ -29,33 +30,38 @@ def page(browser, server):
     page.close()
 
 
-def test_start_opens_the_first_lesson(browser, server):
-    page = browser.new_page()
+@pytest.fixture(scope="module")
+def front_page(browser, server):
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(lab.PATIENCE_MS)
     page.goto(f"{server[0]}/?token={server[1]}")
-    expect(page.locator(".jp-Notebook h1")).to_contain_text("Start here", timeout=lab.PATIENCE_MS)
+    lab.wait_until_ready(page)
+    yield page
     page.close()
 
 
+def test_start_opens_the_first_lesson(front_page):
+    expect(front_page.locator(".jp-Notebook h1")).to_contain_text("Start here")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the command is for a Unix shell")
-def test_the_terminal_finds_the_command(browser, server):
-    page = lab.open_notebook(browser, server, "00_start_here.ipynb")
+def test_the_terminal_finds_the_command(front_page, server):
+    page = front_page
     page.evaluate("async () => { await window.jupyterapp.commands.execute('terminal:create-new') }")
     page.locator(".xterm-screen").click()
     page.keyboard.type("rnnlib start from-terminal --no-lab; exit\n")
     expect(page.locator(".jp-Terminal")).to_have_count(0, timeout=lab.PATIENCE_MS)
     assert (server[2] / "from-terminal/00_start_here.ipynb").is_file()
-    page.close()
 
 
-def test_shift_enter_leaves_the_first_explorer_in_view(browser, server):
-    page = lab.open_notebook(browser, server, "00_start_here.ipynb", height=800)
+def test_shift_enter_leaves_the_first_explorer_in_view(front_page):
+    page = front_page
     page.get_by_text("import numpy as np").first.click()
     page.keyboard.press("Shift+Enter")
     text = page.locator(".rnnlib-explorer").first.get_by_label("Text to read")
     expect(text).to_be_in_viewport(timeout=lab.PATIENCE_MS)
     page.wait_for_timeout(1500)  # for JupyterLab to finish its own scrolling
     expect(text).to_be_in_viewport()
-    page.close()
 
 
 def test_the_gain_sliders_reach_the_kernel(page):
@@ -110,9 +116,8 @@ def test_a_lesson_reads_well_unrun_and_its_gate_can_be_set_by_hand(browser, serv
     page.close()
 
 
-def test_the_highlighter_colours_what_is_typed_and_keeps_it_as_text(browser, server):
-    code = "from rnnlib import viz\nviz.highlighter({'mine': lambda line: [0] * len(line)}, 'x')"
-    widget = lab.run_cells(browser, server, [code]).locator(".rnnlib-highlighter")
+def test_the_highlighter_colours_what_is_typed_and_keeps_it_as_text(page):
+    widget = page.locator(".rnnlib-highlighter")
     widget.get_by_label("A line of Python").fill("f('<b>🦜</b>')")
     expect(widget.get_by_label("mine")).to_have_text("f('<b>🦜</b>')")
     expect(widget.get_by_label("tokenize").locator("span").first).to_have_attribute(

@@ -17,6 +17,35 @@ def test_a_guess_is_shown_beside_the_result_on_any_later_day(folder, restart_ker
     assert guess("q", "other", "options").value is None
 
 
+@pytest.mark.parametrize("place", ["the same kernel", "a new kernel", "no course folder"])
+def test_a_guess_stays_fixed_once_its_result_is_shown(folder, restart_kernel, monkeypatch, place):
+    if place == "no course folder":
+        monkeypatch.chdir(folder.parent)
+    guess("q", mine=1)
+    assert guess("q").value == 1 and guess("q", mine=2).value == 2
+    reveal("q", "It is 3.", "")
+    if place == "a new kernel":
+        restart_kernel()
+    again = guess("q", mine=3)
+    assert again.closed and again.value == 2 and "is fixed" in again.still()[0]["text/plain"]
+    again.value = 3  # as a page that has not heard yet might send
+    assert reveal("q", "It is 3.", "").guessed == guess("q").value == 2
+
+
+def test_a_question_with_new_options_is_open_again(folder, restart_kernel):
+    guess("q", "up", "down", mine=1)
+    reveal("q", "", "")
+    for mine, value in [(1, "left"), (2, "right")]:
+        restart_kernel()
+        assert guess("q", "left", "right", mine=mine).value == value
+
+
+def test_a_percentage_is_shown_as_one(folder):
+    guess("q", mine=50, unit="%")
+    comparison = reveal("q", "It is 0.5%.", "")
+    assert "guess: 50%" in str(comparison) and "<br>50%" in comparison._repr_html_()
+
+
 def test_with_no_guess_the_result_stays_folded_and_the_question_open(folder):
     question = guess("q")
     assert "<details><summary>What happened" in reveal("q", "It fell.", "")._repr_html_()

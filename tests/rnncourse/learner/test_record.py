@@ -22,6 +22,10 @@ def test_the_format_is_as_documented(tmp_path):
     record.add(tmp_path, ["b", "a"], {"q": 2})
     stored = {"format": 1, "passed": ["a", "b"], "guesses": {"q": 2}}
     assert json.loads((tmp_path / FILE).read_bytes()) == stored
+    assert record.read(tmp_path) == Record({"a", "b"}, {"q": 2})
+    record.add(tmp_path, revealed=["q"])
+    record.add(tmp_path, ["a"])
+    assert json.loads((tmp_path / FILE).read_bytes()) == stored | {"revealed": ["q"]}
 
 
 def test_two_lessons_at_once_do_not_undo_each_other(tmp_path, monkeypatch):
@@ -40,6 +44,7 @@ def test_two_lessons_at_once_do_not_undo_each_other(tmp_path, monkeypatch):
         b"\xff\x00",
         b"[]",
         b'{"format": 1, "passed": [[]], "guesses": {}}',
+        b'{"format": 1, "passed": [], "guesses": {}, "revealed": 3}',
     ],
 )
 def test_a_damaged_file_is_kept_and_a_new_one_begun(tmp_path, damage):
