@@ -52,15 +52,13 @@ def test_an_upgrade_replaces_what_was_never_edited_and_names_the_rest(folder, ca
     released = sorted(Path(__file__).parents[2].glob("released/0.1/lessons/*.ipynb"))
     for path in released:
         shutil.copy(path, folder)
-    change(folder / released[2].name, run_it)
+    change(folder / released[0].name, run_it)
     change(folder / SEVEN, write_in_it)
     mine = (folder / SEVEN).read_bytes()
     assert cli.main(["start", "--no-lab", str(folder)]) == 0
     assert contents(folder) == fresh | {SEVEN: mine}
     said = capsys.readouterr().out
-    assert (
-        "not edited them: 00, 01, 02, 03, 04, 05, 06, 08" in said and "newer edition of 07," in said
-    )
+    assert "not edited them: 02." in said and "newer edition of 07," in said
 
 
 def test_a_copy_of_this_edition_is_left_in_peace(folder, capsys):
