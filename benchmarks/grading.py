@@ -1,4 +1,4 @@
-"""Grade a made-up class of 100 on the first assignment, and set plain nbgrader beside it."""
+"""Grade a made-up class of 100 on the first assignment, and check every score."""
 
 import argparse
 import csv
@@ -72,13 +72,12 @@ def timed(place: Path, *command: str) -> float:
     return time.perf_counter() - start
 
 
-def main(place: Path, plain: int) -> None:
-    """Print both times, and fail if any score is not the expected one."""
+def main(place: Path) -> None:
+    """Print the time, and fail if any score is not the expected one."""
     root = place / "class"
     timed(place, "rnnlib", "class", "init", "class")
     timed(root, "rnnlib", "class", "release", "1")
     folder = ClassFolder(root)
-    shutil.copytree(root, place / "plain")
     submissions = make_class(folder)
     for number, (notebook, _) in enumerate(submissions):
         file = place / "canvas" / f"student{number}_{1000 + number}_{5000 + number}_{NAME}.ipynb"
@@ -91,21 +90,14 @@ def main(place: Path, plain: int) -> None:
         totals = {int(row["student_id"]): float(row["total"]) for row in csv.DictReader(table)}
     right = sum(totals[1000 + k] == points for k, (_, points) in enumerate(submissions))
     print(f"rnnlib: {len(submissions)} submissions in {seconds:.0f} s, {right} scored as expected")
-    if plain:
-        for number in range(plain):  # solved ones only, since several other kinds stop it
-            file = place / "plain" / "submitted" / f"s{number}" / NAME / f"{NAME}.ipynb"
-            save(file, solved_by_student(folder, NAME))
-        seconds = timed(place / "plain", "nbgrader", "autograde", NAME, "--quiet")
-        print(f"nbgrader autograde: {plain} in {seconds:.0f} s, {seconds / plain:.1f} s each")
     sys.exit(right != len(submissions))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plain", type=int, default=10, help="how many to give plain nbgrader")
     parser.add_argument("--keep", type=Path, help="a new folder to work in, and leave behind")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         place = args.keep or Path(scratch)
         place.mkdir(exist_ok=True)
-        main(place.resolve(), args.plain)
+        main(place.resolve())

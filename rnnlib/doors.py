@@ -11,7 +11,6 @@ from typing import Any
 DOORS = {
     "rnnlib": {"learner.answers": "check"},
     "rnnlib.classroom": {"grader.setting.checks": "Checks", "grader.setting.questions": "Question"},
-    "rnnlib.classroom.autograde": {"grader.autograde": "hidden_points"},
     "rnnlib.cli": {"cli": "parse_course_command"},
     "rnnlib.course.slides": {"figures.slides": "main"},
     "rnnlib.exercises": {

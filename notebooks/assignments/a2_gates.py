@@ -52,7 +52,7 @@ def one_unit(weights):
     for name, array in cell.params.items():
         given = weights.get(name, {} if name[0] == "W" else 0)
         if isinstance(given, dict) != (name[0] == "W"):
-            raise ValueError(f"Mend {name}: each W is a dict by letter, and each U and b a number.")
+            raise ValueError(f"Fix {name}: each W is a dict by letter, and each U and b a number.")
         if name[0] == "W" and not set(given) <= set(ascii_lowercase):
             raise ValueError(f"The keys of {name} should be single small letters.")
         array[:] = [given.get(char, 0) for char in ascii_lowercase] if name[0] == "W" else given
@@ -120,16 +120,20 @@ from rnnlib.classroom import Question
 from rnnlib.exercises import Mistake
 
 
-def texts(*letters):
-    """Draw texts from these letters and any others. A long one has a long quiet stretch."""
+def texts(*letters, around):
+    """Draw texts from these letters and any others.
+
+    A long one starts with 300 quiet letters, between the two parts of a pair in `around`. Those
+    set the memory and then depend on it, so that a unit that leaks or drifts goes wrong.
+    """
 
     def draw(d):
         pool = [*letters, *letters, *d.rng.choice(list(ascii_lowercase), len(letters))]
+        if d.time <= 30:
+            return ("".join(d.rng.choice(pool, 6 * d.time + 12)),)
         quiet = [letter for letter in ascii_lowercase if letter not in letters]
-        chosen = list(d.rng.choice(pool, 6 * min(d.time, 30) + 12))
-        for _ in range(4 * (d.time > 30)):
-            chosen.insert(d.rng.integers(len(chosen)), "".join(d.rng.choice(quiet, 60)))
-        return ("".join(chosen),)
+        before, after = around[d.time % len(around)]
+        return ("".join([before, *d.rng.choice(quiet, 300), after, *d.rng.choice(pool, 80)]),)
 
     return draw
 
@@ -148,7 +152,9 @@ def switch(text):
 Question(
     switch_weights,
     10,
-    texts("DRAWN.one", "DRAWN.two"),
+    texts(
+        "DRAWN.one", "DRAWN.two", around=[("DRAWN.one", "DRAWN.two"), ("DRAWN.two", "DRAWN.one")]
+    ),
     through=lamp,
     wanted=switch,
     outputs="the lamp",
@@ -204,7 +210,13 @@ def counter(text):
 Question(
     counter_weights,
     15,
-    texts("DRAWN.one", "DRAWN.three", "DRAWN.three", "DRAWN.three", "DRAWN.three"),
+    texts(
+        "DRAWN.one",
+        *["DRAWN.three"] * 4,
+        around=[
+            ("DRAWN.three" * count, "DRAWN.three") for count in (DRAWN.enough, DRAWN.enough - 1)
+        ],
+    ),
     through=lamp,
     wanted=counter,
     outputs="the lamp",
@@ -259,7 +271,7 @@ def timer(text):
 
 
 def bursts(d):
-    (text,) = texts("DRAWN.four")(d)
+    (text,) = texts("DRAWN.four", around=[("DRAWN.four", "DRAWN.four")])(d)
     middle = len(text) // 2
     return (text[:middle] + "a" * 9 + text[middle:] + "DRAWN.four" * 3 + "a" * 12,)
 
@@ -322,8 +334,10 @@ def vote(text):
 
 
 def ballots(d):
-    (text,) = texts("DRAWN.two", "DRAWN.three", "DRAWN.five")(d)
-    return ("DRAWN.two" + "DRAWN.five" * 2 + "DRAWN.three" + "DRAWN.five" + text,)
+    yes, no, ask = "DRAWN.two", "DRAWN.three", "DRAWN.five"
+    close_votes = [(yes * 10, no * 9 + ask + no + ask), (no * 10, yes * 10 + ask + yes + ask)]
+    (text,) = texts(yes, no, ask, around=close_votes)(d)
+    return (yes + ask * 2 + no + ask + text,)
 
 
 Question(
@@ -387,7 +401,7 @@ def button(text):
 Question(
     button_weights,
     15,
-    texts("DRAWN.five"),
+    texts("DRAWN.five", around=[("DRAWN.five", "DRAWN.five"), ("DRAWN.five" * 2, "DRAWN.five")]),
     through=lamp,
     wanted=button,
     outputs="the lamp",

@@ -1,13 +1,17 @@
 """A class folder: an ordinary nbgrader course, with a secret and the assignments' sources in it."""
 
+import contextlib
 import json
 import os
 import re
 import secrets
+import sys
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import Config, PyFileConfigLoader
@@ -16,7 +20,7 @@ from rnncourse.errors import CourseError
 from rnncourse.grader.setting.assignment import Assignment, read_assignment
 from rnnlib.files import is_taken, write_whole
 
-FORMAT = 2  # it only adds fields and folders to format 1, which is read as it stands
+FORMAT = 3  # `migration.py` brings older folders up to it
 SETTINGS, NBGRADER_SETTINGS = "rnnlib-class.json", "nbgrader_config.py"
 CHECKOUT = Path(__file__).resolve().parents[2]
 _CONFIG = """from pathlib import Path
@@ -25,6 +29,11 @@ c = get_config()  # noqa: F821
 c.CourseDirectory.course_id = "{course_id}"
 c.CourseDirectory.root = str(Path(__file__).resolve().parent)
 """
+_GUARDS = """
+# Added by rnnlib. These refuse its assignments, for which `rnnlib class` is the safe way.
+c.Autograde.exporter_class = "rnncourse.grader.guards.AutogradeGuard"
+c.GenerateFeedback.exporter_class = "rnncourse.grader.guards.FeedbackGuard"
+"""
 
 
 class ClassFolder:
@@ -32,7 +41,7 @@ class ClassFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root = root.resolve()
-        settings = read_json(root / SETTINGS)
+        settings = read_versioned(root / SETTINGS)[1]
         if not isinstance(settings.get("secret"), str):
             raise CourseError(f"{root / SETTINGS} has lost its secret. Restore it from a backup.")
         self.secret: str = settings["secret"]
@@ -41,7 +50,7 @@ class ClassFolder:
             try:
                 self.config = PyFileConfigLoader(NBGRADER_SETTINGS, str(root)).load_config()
             except Exception as error:  # it is a Python program
-                raise CourseError(f"Mend {root / NBGRADER_SETTINGS}: {error!r}.") from None
+                raise CourseError(f"Fix {root / NBGRADER_SETTINGS}: {error!r}.") from None
         self.config.CourseDirectory.root = str(root)
         self.course = CourseDirectory(config=self.config)
 
@@ -56,6 +65,28 @@ class ClassFolder:
             f"{place} is not a class folder. Name yours with --class, or make one with "
             "`rnnlib class init DIR`."
         )
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other command on this class. The system frees the lock if one is killed."""
+        lock = FileLock(self.root / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print("The class is locked by another command. Waiting for it to end.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def guard_nbgrader(self) -> None:
+        """Add the lines that name `guards.py` to nbgrader's settings, if they are not there."""
+        file = self.root / NBGRADER_SETTINGS
+        content = file.read_bytes() if file.exists() else b""
+        if _GUARDS.encode() not in content.replace(b"\r\n", b"\n"):
+            write_whole(file, content + b"\n" + _GUARDS.encode())
+            print(f"Added to {file}: two lines that keep nbgrader from grading our assignments.")
 
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
         """Return the folder of a step: source, release, submitted, autograded or feedback."""
@@ -134,7 +165,7 @@ def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[st
         (root / SETTINGS).chmod(0o600)
     if not is_taken(root / NBGRADER_SETTINGS):
         course_id = re.sub(r"[^A-Za-z0-9-]+", "_", root.resolve().name).strip("_") or "rnnlib"
-        write_whole(root / NBGRADER_SETTINGS, _CONFIG.format(course_id=course_id))
+        write_whole(root / NBGRADER_SETTINGS, _CONFIG.format(course_id=course_id) + _GUARDS)
     folder = ClassFolder(root)
     added = [source for source in sources if not is_taken(folder.source_file(source.stem))]
     for source in added:
@@ -144,14 +175,25 @@ def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[st
 
 def read_json(path: Path) -> dict[str, Any]:
     """Read one of the class's own files."""
+    version, data = read_versioned(path)
+    if version < FORMAT:
+        raise CourseError(
+            f"{path} is of an older format than the class. If you restored it from a backup, "
+            f"restore {SETTINGS} from that backup too."
+        )
+    return data
+
+
+def read_versioned(path: Path) -> tuple[int, dict[str, Any]]:
+    """Return the format of such a file, which may be an older one, and its content."""
     try:
         data = json.loads(path.read_bytes())
         version = data.pop("format")
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise CourseError(f"{path} is damaged. Restore it from a backup.") from None
     if version not in range(1, FORMAT + 1):
         raise CourseError(f"{path} was written by a newer rnnlib. Upgrade this one.")
-    return data
+    return version, data
 
 
 def write_json(path: Path, data: dict[str, Any]) -> None:

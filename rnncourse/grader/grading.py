@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.marking.outcome import Edition, Outcome, grade_files
 from rnncourse.grader.marking.process import Limits
@@ -26,12 +27,18 @@ def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str
     with folder.gradebook() as gradebook:
         entered = {submission.student_id for submission in gradebook.assignment_submissions(name)}
     rules = Rules(folder, name)
-    return [
-        key
-        for key in keys
-        if key not in entered
-        or records.stored(folder, name, key)[0] != _fingerprint(folder, name, key, rules.of(key))
-    ]
+
+    def is_current(key: str) -> bool:
+        own, terms = HandedIn(folder, name, key), rules.of(key)
+        files, (fingerprint, outcome) = (
+            own.files(terms.handed_in),
+            records.stored(folder, name, key),
+        )
+        # Canvas adds or drops LATE in a file's name when the due date there changes.
+        has_its_name = outcome.file in ["", *(file.parts[-1] for file in files)]
+        return has_its_name and fingerprint == _fingerprint(folder, name, own, files, terms)
+
+    return [key for key in keys if key not in entered or not is_current(key)]
 
 
 def grade(
@@ -44,8 +51,9 @@ def grade(
     def work(key: str) -> tuple[str, Outcome, str]:
         own, terms = HandedIn(folder, name, key), rules.of(key)
         own.keep_copies()
-        fingerprint = _fingerprint(folder, name, key, terms)
-        return key, grade_files(editions, own.files(terms.handed_in), limits, terms), fingerprint
+        files = own.files(terms.handed_in)
+        fingerprint = _fingerprint(folder, name, own, files, terms)
+        return key, grade_files(editions, files, limits, terms), fingerprint
 
     def save(gradebook: Gradebook, key: str, outcome: Outcome, fingerprint: str) -> str:
         notebook = nbformat.writes(marking_notebook(released, outcome))
@@ -76,10 +84,11 @@ def _earlier(folder: ClassFolder, name: str) -> Iterator[Edition]:
         yield Edition(assignment, solved_notebook(assignment).cells)
 
 
-def _fingerprint(folder: ClassFolder, name: str, key: str, terms: Terms) -> str:
+def _fingerprint(
+    folder: ClassFolder, name: str, own: HandedIn, files: Sequence[Delivered], terms: Terms
+) -> str:
     digest = hashlib.sha256(folder.key_file(name).read_bytes())
-    own = HandedIn(folder, name, key)
-    for file in (files := own.files(terms.handed_in)):
+    for file in files:
         digest.update(file.digest + file.time.encode())
     digest.update(str(own.collected_at()).encode())
     choosing = Terms(terms.count, terms.due, terms.late_penalty)

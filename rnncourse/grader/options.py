@@ -15,6 +15,7 @@ ADVICE = (
 EXTRA = ("jupytext", "latex2mathml", "mdit_py_plugins", "nbgrader", "openpyxl")
 ASSIGNMENT, STUDENT = "its number or name, such as 1", "an id, name or e-mail address"
 ROSTER = "a CSV or .xlsx file with ids, names or e-mail addresses; it replaces the last"
+UNSAFE = "run students' code outside the sandbox, with your rights; the summary records it"
 TIME = 'such as "2026-03-02 23:59", in this machine\'s time zone'
 PURPOSES = {
     "init": "make a class folder, or complete an nbgrader course",
@@ -26,8 +27,8 @@ PURPOSES = {
     "sheet": "write a marking sheet for each written question",
     "import": "enter the marks from sheets that have been filled in",
     "mark": "give one mark by hand, as the formgrader does",
-    "settle": "accept the notes that you have read",
-    "export": "write the grades, fill a platform's gradebook, and renew the feedback",
+    "settle": "accept the marks as they are, where a note doubts them",
+    "export": "write the grades, and return the final ones: in a gradebook, and as feedback",
 }
 
 
@@ -69,9 +70,12 @@ def add_commands(commands: Any) -> None:
     for name in ("init", "grade"):
         add[name]("--roster", metavar="FILE", type=_path, help=ROSTER)
     for name in ("init", "grade", "export"):
-        kinds = "a column whose heading is not known: id, name, first, last, email or points"
+        kinds = "a column whose heading is not known: id, name, first, last, email, group or points"
         repeated = {"dest": "columns", "action": "append", "default": [], "type": _column}
         add[name]("--column", metavar="KIND=HEADING", help=kinds, **repeated)
+    for name in ("init", "release", "grade", "import", "export"):
+        encoding = "of the text files that it reads, such as cp1252 (default: detected)"
+        add[name]("--encoding", metavar="NAME", help=encoding)
     for name in ("grade", "assign", "rules", "adjust"):
         _add_limits(add[name])
 
@@ -86,15 +90,15 @@ def _add_grade_options(add: Any) -> None:
 
 def _add_terms(for_all: Any, for_one: Any) -> None:
     for_all("--count", choices=["best", "latest"], help="which notebook counts (at first, best)")
-    for_all("--late-penalty", metavar="PERCENT", type=float, help="of full points, for each day")
     for_one("student", metavar="STUDENT", help=STUDENT)
     for_one("--count", metavar="WHICH", help="best, latest, or a notebook's number from 1")
-    for_one("--handed-in", metavar="TIME", help="when their latest notebook was handed in")
+    for_one("--handed-in", metavar="TIME", help="when their notebook was handed in")
     for_one("--excuse", action="store_const", const=True, help="they get no grade at all")
     for_one("--total", metavar="POINTS", type=float, help="in place of the points and the penalty")
     for_one("--reason", help="for the total; the student reads it")
     for add in (for_all, for_one):
         add("--due", metavar="TIME", help=TIME)
+        add("--late-penalty", metavar="PERCENT", type=float, help="of full points, for each day")
         add("--clear", action="store_true", help="first undo all that this command has set")
 
 
@@ -102,7 +106,7 @@ def _add_limits(add: Any) -> None:
     add("--jobs", type=int, default=min(os.cpu_count() or 1, 8), help="at once (%(default)s)")
     add("--seconds", type=float, default=15, help="for one answer on its cases (%(default)s)")
     add("--memory", metavar="MB", type=int, default=2000, help="for one student (%(default)s)")
-    add("--require-isolation", action="store_true", help="stop unless bubblewrap works")
+    add("--no-isolation", action="store_true", help=UNSAFE)
 
 
 def _column(text: str) -> tuple[str, str]:
@@ -122,5 +126,5 @@ def _run(args: Namespace) -> int:
             f"`rnnlib class` needs {', '.join(missing)}. In the repository's folder, run: "
             'pip install ".[classroom]"'
         )
-    import_module("rnncourse.grader.commands").STEPS[args.step](args)
+    import_module("rnncourse.grader.commands").run(args)
     return 0

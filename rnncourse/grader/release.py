@@ -23,18 +23,10 @@ from rnncourse.markup import KERNEL, expand
 from rnnlib.files import keep_copy, write_whole
 from rnnlib.text import read_text
 
-# This serves plain `nbgrader autograde`. `rnnlib class grade` runs no test cell at all.
-_HIDDEN_TEST = """
-### BEGIN HIDDEN TESTS
-from rnnlib.classroom.autograde import hidden_points
 
-hidden_points("{assignment}", "{question}", {question})
-### END HIDDEN TESTS"""
-
-
-def release(folder: ClassFolder, name: str) -> Path:
+def release(folder: ClassFolder, name: str, encoding: str | None = None) -> Path:
     """Write the solved notebook and the students' copy. Return a zip of the students' files."""
-    key, assignment = _checked(folder, name)
+    key, assignment = _checked(folder, name, encoding)
     source = folder.path("source", name)
     solved = source / f"{name}.ipynb"
     if solved.exists() and not folder.key_file(name).exists():
@@ -58,17 +50,15 @@ def solved_notebook(assignment: Assignment) -> NotebookNode:
     for cell in cells:
         if cell.cell_type == "markdown":
             cell.source = expand(cell.source)
-        elif cell.id in assignment.points:
-            cell.source += _HIDDEN_TEST.format(assignment=assignment.name, question=cell.id)
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 
-def _checked(folder: ClassFolder, name: str) -> tuple[str, Assignment]:
+def _checked(folder: ClassFolder, name: str, encoding: str | None) -> tuple[str, Assignment]:
     """Read the source, and make sure that its solutions score in full and its mistakes apply."""
     file = folder.source_file(name)
     if not name.isidentifier() or not name.isascii():
         raise CourseError(f"Rename {file}: use only letters, digits and _, as in a5_attention.py.")
-    text = read_text(file)
+    text = read_text(file, encoding)
     try:
         key = draw_variant(name, text + "\n", folder.secret)
         assignment = read_assignment(name, key, folder.secret)
@@ -83,11 +73,11 @@ def _checked(folder: ClassFolder, name: str) -> tuple[str, Assignment]:
                 )
             for mistake in exercise.mistakes:
                 attempt(exercise, exercise.wrong_version(mistake), cases[0].arguments)
-    except Exception as error:  # the source is a program, and the instructor's to mend
+    except Exception as error:  # the source is a program, and the instructor's to fix
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename[0] == "<"]
         line = f"\nIt was at: {frames[-1].line}" if frames and frames[-1].line else ""
         cause = error if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"
-        raise CourseError(f"Nothing was released. Mend {file}. {cause}{line}") from None
+        raise CourseError(f"Nothing was released. Fix {file}. {cause}{line}") from None
     return key, assignment
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
 from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.handin.platforms import CANVAS
+from rnncourse.grader.notes import Note
 
 BEST, LATEST = "best", "latest"
 
@@ -35,7 +36,7 @@ class Terms:
     total_for: str = ""
     total_out_of: float | None = None
     reason: str = ""
-    settled: Sequence[str] = ()
+    settled: Sequence[Note] = ()
 
     def days_late(self, file: Delivered) -> int | None:
         """Count every day that was begun. None means that nothing says."""
@@ -68,7 +69,12 @@ class Rules:
 
     def of(self, key: str | None) -> Terms:
         """Return a student's terms, or for None the class's."""
-        return Terms(**self._class | self._students.get(key or "", {}))
+        terms = self._class | self._students.get(key or "", {})
+        return Terms(**terms | {"settled": tuple(map(Note.from_json, terms.get("settled", ())))})
+
+    def settle(self, key: str, notes: Sequence[Note]) -> None:
+        """Save the notes that are accepted for a student, in place of any before."""
+        self.change(key, settled=[asdict(Note(note.code, note.subjects)) for note in notes])
 
     def change(self, key: str | None, clear: bool = False, **terms: Any) -> None:
         """Set the terms that are not None, for a student or for the class, and save them."""

@@ -3,15 +3,27 @@
 import csv
 import io
 import zipfile
+from functools import cache
 from pathlib import Path
 
+from rnncourse.grader.marking.sandbox import Unavailable, find_sandbox
 from rnnlib.cli import main
 
 NAME = "a1_rnn"
 
 
+@cache
+def has_sandbox():
+    try:
+        return bool(find_sandbox([]))
+    except Unavailable:
+        return False
+
+
 def run(*arguments, status=0):
-    assert main(["class", *map(str, arguments)]) == status
+    """Where there can be no sandbox, as on Windows, waive it: the notebooks are our own."""
+    waives = arguments[0] in ("grade", "assign", "rules", "adjust") and not has_sandbox()
+    assert main(["class", *map(str, arguments), *["--no-isolation"] * waives]) == status
 
 
 def rows_of(path):
@@ -22,6 +34,19 @@ def rows_of(path):
 def grades():
     run("export", 1)
     return {row["student_id"]: row for row in rows_of(Path("reports", f"{NAME}.csv"))}
+
+
+def column(heading):
+    return {key: row[heading] for key, row in grades().items()}
+
+
+def written(text, name="list.csv"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def draft(key):
+    return Path("drafts", NAME, f"{key}.html").read_text(encoding="utf-8")
 
 
 def feedback(folder, key):

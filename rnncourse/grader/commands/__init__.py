@@ -1,12 +1,25 @@
 """What each `rnnlib class` command does, and what it tells the instructor."""
 
+from argparse import Namespace
+
 from rnncourse.grader.commands.assign import assign
+from rnncourse.grader.commands.common import in_use
 from rnncourse.grader.commands.export import export
 from rnncourse.grader.commands.grade import adjust, grade, rules
 from rnncourse.grader.commands.marks import import_sheets, mark, settle, sheet
 from rnncourse.grader.commands.prepare import init, release
+from rnncourse.grader.folder import ClassFolder
 
 STEPS = {
     step.__name__: step
-    for step in (init, release, grade, assign, rules, adjust, mark, sheet, settle, export)
+    for step in (release, grade, assign, rules, adjust, mark, sheet, settle, export)
 } | {"import": import_sheets}
+
+
+def run(args: Namespace) -> None:
+    """Run one command, while no other is at work on the same class."""
+    if args.step == "init":
+        init(args)
+    else:
+        with in_use(ClassFolder.around(args.folder)):
+            STEPS[args.step](args)

@@ -1,21 +1,33 @@
 """What the commands share: finding the assignment and the student, and the closing report."""
 
+import contextlib
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rnncourse.errors import CourseError
 from rnncourse.grader import grading
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin.identity import UNKNOWN
 from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.roster import Student
-from rnncourse.grader.results import reports, standing
+from rnncourse.grader.migration import migrate
+from rnncourse.grader.results import reports, standing, unisolated
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.cli.terminal import harmless
 from rnnlib.files import keep_copy, write_whole
 
 SHOWN_MISTAKES, SHOWN_MATTERS, SHOWN_STUDENTS = 5, 12, 3
+
+
+@contextlib.contextmanager
+def in_use(folder: ClassFolder) -> Iterator[None]:
+    """Hold the class's lock, and first bring its files up to date."""
+    with folder.locked():
+        migrate(folder)
+        folder.guard_nbgrader()
+        yield
 
 
 def opened(args: Namespace) -> tuple[ClassFolder, Assignment]:
@@ -65,7 +77,14 @@ def report(folder: ClassFolder, assignment: Assignment) -> list[standing.Row]:
         print("The commonest mistakes:")
         for fault in known[:SHOWN_MISTAKES]:
             print(f"{len(fault.rows):5}  {fault.question}: {fault.name}")
-    print(f"Summary: {summary}\nFeedback: {folder.root / folder.course.feedback_directory}")
+    if runs := unisolated.runs(folder, assignment.name):
+        count = len({key for run in runs for key in run["students"]})
+        print(f"Students whose code has been run with --no-isolation: {count}.")
+    final, held = sum(row.is_final for row in rows), sum(row.is_held for row in rows)
+    print(f"Summary: {summary}")
+    print(f"Final marks: {final}. Feedback: {folder.root / folder.course.feedback_directory}")
+    if held:
+        print(f"NOT FINAL, and held back: {held}. Drafts: {folder.root / reports.DRAFTS}")
     return rows
 
 
@@ -75,14 +94,17 @@ def list_what_is_open(rows: Sequence[standing.Row]) -> None:
     print(f"\nThese need a person ({len(matters)}):" if matters else "\nNothing needs a person.")
     for matter, whose in list(matters.items())[:SHOWN_MATTERS]:
         more = len(whose) - SHOWN_STUDENTS
-        who = ", ".join(row.key for row in whose[:SHOWN_STUDENTS]) + f" and {more} more" * (
-            more > 0
-        )
-        print(harmless(f"  {who}: {' '.join(matter.split())[:300]}"))
+        who = ", ".join(row.key for row in whose[:SHOWN_STUDENTS])
+        who += f" and {more} more" * (more > 0)
+        print(harmless(f"  {who}: {' '.join(matter.split())[:500]}"))
     if len(matters) > SHOWN_MATTERS:
         print("  The summary lists the rest.")
-    if matters:
-        print("Use `rnnlib class assign`, `adjust` or `sheet`. `settle` accepts a note as it is.")
+    if any(row.key.startswith(UNKNOWN) and row.open_notes for row in rows):
+        print("`rnnlib class assign` gives an unknown row to its owner.")
+    if any(row.unmarked and row.is_held for row in rows):
+        print("`rnnlib class sheet` writes the sheets for marking.")
+    if any(note.can_be_settled for row in rows for note in row.open_notes):
+        print("`rnnlib class settle` accepts a mark as it is, unless its note gives a command.")
 
 
 def write_beside_any_other(file: Path, content: bytes, what: str) -> None:

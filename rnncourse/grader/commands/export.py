@@ -1,4 +1,4 @@
-"""`export`: the table of grades, the platform's own gradebook, and its feedback."""
+"""`export`: the table of grades, and the final marks as a platform's gradebook and feedback."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -11,7 +11,8 @@ from rnncourse.grader.commands.common import (
     write_beside_any_other,
 )
 from rnncourse.grader.handin.tables import read_table
-from rnncourse.grader.results import gradebooks, reports, standing, uploads
+from rnncourse.grader.marking.outcome import MISSING
+from rnncourse.grader.results import gradebooks, reports, uploads
 from rnnlib.cli.terminal import harmless
 
 
@@ -19,7 +20,7 @@ def export(args: Namespace) -> None:
     """Write what is asked for, and bring the pages up to date with the marks given by hand."""
     folder, assignment = opened(args)
     name, table = assignment.name, folder.root / "reports" / f"{assignment.name}.csv"
-    gradebook = args.into and read_table(args.into, dict(args.columns))
+    gradebook = args.into and read_table(args.into, dict(args.columns), args.encoding)
     suffix = args.into.suffix.lower() if args.into else ".csv"
     out = args.out or (table.with_name(f"{name}-filled{suffix}") if gradebook else table)
     _expect_a_file("--out", out, {".csv", suffix})
@@ -29,26 +30,37 @@ def export(args: Namespace) -> None:
         raise CourseError("--out names the gradebook itself. Give the filled copy another name.")
     rows = report(folder, assignment)
     write_beside_any_other(table if gradebook else out, reports.grades(assignment, rows), "Grades")
-    if gradebook:
-        filled = gradebooks.fill(gradebook, name, rows)
-        write_beside_any_other(
-            out, filled.content, f"The gradebook, with {filled.grades} filled in"
-        )
+    filled = gradebooks.fill(gradebook, name, rows) if gradebook else None
+    if filled:
+        what = f"The gradebook, with {filled.grades} filled in"
+        write_beside_any_other(out, filled.content, what)
         for remark in filled.remarks:
             print(harmless(f"  {remark}"))
-    if args.feedback:
-        content, unreached = uploads.feedback_zip(folder, assignment, rows)
-        if len(unreached) == sum(row.total is not None for row in rows):
-            raise CourseError(
-                "No feedback can go back through Canvas or Moodle: the work came another way, or "
-                "still needs a person. Each student's page is in the feedback folder."
+    participants = filled.participants if filled else {}
+    upload = uploads.feedback_zip(folder, assignment, rows, participants) if args.feedback else None
+    if upload and upload.reached:
+        write_beside_any_other(args.feedback, upload.content, "Feedback to upload")
+        if upload.unreached:
+            print(f"  Not in it, so send it by hand: {', '.join(upload.unreached)}.")
+        if upload.is_for_moodle:
+            grades = out.name if filled else "the grading worksheet"
+            print(
+                f"Upload {grades} first, and {args.feedback.name} after it. In the other order, "
+                "Moodle takes the grades as changed since the download, and skips them."
             )
-        write_beside_any_other(args.feedback, content, "Feedback to upload")
-        if unreached:
-            print(f"  Not in it, so send it by hand: {', '.join(row.key for row in unreached)}.")
+    for label, listed in [
+        ("Held back, as NOT FINAL", [row for row in rows if row.is_held]),
+        ("Missing, with no mark", [r for r in rows if r.status == MISSING and r.total is None]),
+    ]:
+        if listed:
+            print(harmless(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
     list_what_is_open(rows)
-    if standing.open_matters(rows):
-        print("These grades are NOT FINAL while any of that is open.")
+    if upload and not upload.reached:
+        raise CourseError(
+            f"{args.feedback} was not written: no final mark can go back through Canvas or Moodle. "
+            "For Moodle, add --into with its worksheet. If the work came another way, send each "
+            "student their page from the feedback folder."
+        )
 
 
 def _expect_a_file(option: str, path: Path, suffixes: set[str]) -> None:

@@ -11,9 +11,10 @@ from rnncourse.grader.commands.common import (
     report,
     set_roster,
 )
-from rnncourse.grader.commands.running import grade_now, opened_with_limits
+from rnncourse.grader.commands.running import Runner, opened_with_limits
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin import intake
+from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.handin.handover import Handovers
 from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.receipts import HandedIn
@@ -23,7 +24,7 @@ from rnncourse.grader.handin.tables import Table, read_table
 from rnncourse.grader.handin.times import shown, typed_time
 from rnncourse.grader.results import records, standing
 from rnncourse.grader.setting.assignment import Assignment
-from rnncourse.grader.terms import BEST, LATEST, Rules
+from rnncourse.grader.terms import BEST, LATEST, Rules, Terms
 from rnnlib.cli.terminal import harmless
 
 
@@ -31,26 +32,26 @@ def grade(args: Namespace) -> None:
     """Take in any files, and grade whoever needs it."""
     folder, assignment = opened_with_limits(args)
     roster, worksheet = (
-        file and read_table(file, dict(args.columns)) for file in (args.roster, args.worksheet)
+        file and read_table(file, dict(args.columns), args.encoding)
+        for file in (args.roster, args.worksheet)
     )
     if worksheet and not (args.files and all(each.participant for each in roster_in(worksheet))):
         raise CourseError("--worksheet takes Moodle's grading worksheet, along with the download.")
+    if args.handed_in and not args.files:
+        raise CourseError("--handed-in says when some files came. Name them too, or use `adjust`.")
+    runner = Runner(folder, assignment, args)
     set_roster(folder, roster_in(roster) if roster else None)
     if owners := Handovers(folder, assignment.name).owners_by_roster():
-        hand_over(folder, assignment, {row: [key] for row, key in owners.items()}, args)
-    keys = _students_to_grade(folder, assignment.name, args, worksheet or roster)
-    grade_now(folder, assignment, keys, args)
+        hand_over(runner, {row: [key] for row, key in owners.items()})
+    runner.grade(_students_to_grade(folder, assignment.name, args, worksheet or roster))
     list_what_is_open(report(folder, assignment))
 
 
 def rules(args: Namespace) -> None:
     """Set the terms for the whole class."""
     folder, assignment = opened_with_limits(args)
-    if not 0 <= (args.late_penalty or 0) <= 100:
-        raise CourseError("Give --late-penalty as a percentage for each day, from 0 to 100.")
     due, rules = args.due and typed_time(args.due), Rules(folder, assignment.name)
-    if args.late_penalty and not (due or (rules.of(None).due and not args.clear)):
-        raise CourseError("A late penalty needs a due date. Add --due.")
+    _expect_a_usable_penalty(args, "" if args.clear else rules.of(None).due)
     rules.change(None, args.clear, count=args.count, due=due, late_penalty=args.late_penalty)
     terms = rules.of(None)
     print(f"The {terms.count} notebook counts. Due: {shown(terms.due) or 'no date'}.")
@@ -71,26 +72,48 @@ def adjust(args: Namespace) -> None:
         raise CourseError(f"--count takes {BEST}, {LATEST}, or a notebook's number from 1.")
     due, time = (each and typed_time(each) for each in (args.due, args.handed_in))
     rules, terms = Rules(folder, name), {"reason": args.reason, "excused": args.excuse}
+    _expect_a_usable_penalty(args, rules.of(None if args.clear else key).due)
     if time:
-        notebooks = [f for f in HandedIn(folder, name, key).files() if cells_if_any(f.content)]
-        if not notebooks:
-            raise CourseError(f"{key} has handed in no notebook for {name}.")
+        file = _notebook_to_date(folder, assignment, key, rules.of(key))
         earlier = {} if args.clear else rules.of(key).handed_in
-        terms["handed_in"] = {**earlier, notebooks[-1].digest.hex(): time}
+        terms["handed_in"] = {**earlier, file.digest.hex(): time}
+        print(harmless(f"{file.parts[-1]} is taken as handed in at {shown(time)}."))
     if args.total is not None:
         work, out_of = records.stored(folder, name, key)[1].digest, sum(assignment.points.values())
         terms |= {"total": args.total, "total_for": work, "total_out_of": out_of}
-    rules.change(key, args.clear, count=count, due=due, **terms)
+    rules.change(key, args.clear, count=count, due=due, late_penalty=args.late_penalty, **terms)
     _bring_up_to_date(folder, assignment, args)
     for row in (row for row in standing.rows(folder, assignment) if row.key == key):
         has = f"is {row.status}" if row.total is None else f"has {row.total:g} of {row.out_of:g}"
+        has += " so far" * (row.is_held and row.total is not None)
         print(harmless(f"\nAdjusted: {row.student}, who now {has}."))
+
+
+def _expect_a_usable_penalty(args: Namespace, standing_due: str) -> None:
+    if not 0 <= (args.late_penalty or 0) <= 100:
+        raise CourseError("Give --late-penalty as a percentage for each day, from 0 to 100.")
+    if args.late_penalty and not (args.due or standing_due):
+        raise CourseError("A late penalty needs a due date. Add --due.")
+
+
+def _notebook_to_date(
+    folder: ClassFolder, assignment: Assignment, key: str, terms: Terms
+) -> Delivered:
+    """Return the one that counts if a note asks for its time, and otherwise the latest."""
+    row = next((row for row in standing.rows(folder, assignment) if row.key == key), None)
+    is_asked = row and any(note.code in standing.ASKING_THE_TIME for note in row.notes)
+    if row and is_asked and (counted := standing.counted_file(folder, assignment.name, row)):
+        return counted
+    files = HandedIn(folder, assignment.name, key).files(terms.handed_in)
+    if not (notebooks := [file for file in files if cells_if_any(file.content)]):
+        raise CourseError(f"{key} has handed in no notebook for {assignment.name}.")
+    return notebooks[-1]
 
 
 def _bring_up_to_date(folder: ClassFolder, assignment: Assignment, args: Namespace) -> None:
     if keys := folder.students_with_files(assignment.name):
         if stale := grading.out_of_date(folder, assignment.name, keys):
-            grade_now(folder, assignment, stale, args)
+            Runner(folder, assignment, args).grade(stale)
         list_what_is_open(report(folder, assignment))
 
 

@@ -12,9 +12,11 @@ from rnncourse.grader.commands.common import (
     write_beside_any_other,
 )
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin.identity import UNKNOWN
 from rnncourse.grader.handin.tables import read_table
-from rnncourse.grader.results import records, sheets, standing
+from rnncourse.grader.results import records, sheets
 from rnncourse.grader.terms import Rules
+from rnnlib.cli.terminal import harmless
 
 
 def mark(args: Namespace) -> None:
@@ -43,7 +45,7 @@ def import_sheets(args: Namespace) -> None:
     """Enter the marks of sheets that have come back."""
     folder, assignment = opened(args)
     clashes = []
-    for table in [read_table(file) for file in args.sheets]:
+    for table in [read_table(file, encoding=args.encoding) for file in args.sheets]:
         entered, own = sheets.take_back(folder, assignment, table)
         print(f"Entered from {table.path.name}: {entered}.")
         clashes += own
@@ -54,15 +56,14 @@ def import_sheets(args: Namespace) -> None:
 
 
 def settle(args: Namespace) -> None:
-    """Accept the notes that some students, or all, now have."""
+    """Accept the notes that some students, or all, now have. An unknown row must be named."""
     folder, assignment = opened(args)
-    keys, rules = (
-        {one_student(folder, each) for each in args.students},
-        Rules(folder, assignment.name),
-    )
-    for row in standing.rows(
-        folder, assignment
-    ):  # a grading that is out of date cannot be accepted
-        if row.open_notes and (row.key in keys or not keys):
-            rules.change(row.key, settled=row.notes)
+    named = {one_student(folder, each) for each in args.students}
+    rules = Rules(folder, assignment.name)
+    for row in current_rows(folder, assignment):
+        is_meant = row.key in named if named else not row.key.startswith(UNKNOWN)
+        if is_meant and (accepted := [note for note in row.open_notes if note.can_be_settled]):
+            rules.settle(row.key, [note for note in row.notes if note.can_be_settled])
+            for note in filter(row.is_held_by, accepted):
+                print(harmless(f"Accepted for {row.key}: {note}"))
     list_what_is_open(report(folder, assignment))

@@ -11,11 +11,13 @@ from rnncourse.grader import grading
 from rnncourse.grader.commands.common import opened
 from rnncourse.grader.folder import CHECKOUT, ClassFolder
 from rnncourse.grader.marking.process import Limits
-from rnncourse.grader.marking.sandbox import Sandbox, find_sandbox
+from rnncourse.grader.marking.sandbox import NO_SANDBOX, Sandbox, Unavailable, find_sandbox
+from rnncourse.grader.results import unisolated
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.arrays import expect_counts, expect_positive
 
 LEAST_MEGABYTES, MOST_JOBS = 300, 256
+_RISK = "read the solutions, change your files and these grades, and use the network"
 
 
 def opened_with_limits(args: Namespace) -> tuple[ClassFolder, Assignment]:
@@ -30,34 +32,43 @@ def opened_with_limits(args: Namespace) -> tuple[ClassFolder, Assignment]:
     return opened(args)
 
 
-def grade_now(
-    folder: ClassFolder, assignment: Assignment, keys: Sequence[str], args: Namespace
-) -> None:
-    """Grade these students, with a progress bar."""
-    limits = Limits(args.seconds, args.memory, _sandbox(folder, args))
-    try:
-        graded = grading.grade(folder, assignment, keys, limits, args.jobs) if keys else ()
-        for _ in tqdm(graded, "Grading", len(keys), unit=" students", disable=not keys):
-            pass
-    except KeyboardInterrupt:
-        advice = "" if args.again else " Run the same command again to go on from here."
-        print(f"Stopped. What was graded is saved.{advice}", file=sys.stderr)
-        raise
-    print(f"Graded now: {len(keys)}.")
+class Runner:
+    """A command's only way to run students' code. It needs a sandbox, or `--no-isolation`."""
+
+    def __init__(self, folder: ClassFolder, assignment: Assignment, args: Namespace) -> None:
+        self.folder, self.assignment, self._args = folder, assignment, args
+        self._limits = Limits(_sandbox(folder, args), args.seconds, args.memory)
+
+    def grade(self, keys: Sequence[str]) -> None:
+        """Grade these students, with a progress bar."""
+        folder, assignment, args = self.folder, self.assignment, self._args
+        if keys and args.no_isolation:
+            unisolated.record(folder, assignment.name, keys)
+        try:
+            graded = (
+                grading.grade(folder, assignment, keys, self._limits, args.jobs) if keys else ()
+            )
+            for _ in tqdm(graded, "Grading", len(keys), unit=" students", disable=not keys):
+                pass
+        except KeyboardInterrupt:
+            advice = "" if args.again else " Run the same command again to go on from here."
+            print(f"Stopped. What was graded is saved.{advice}", file=sys.stderr)
+            raise
+        print(f"Graded now: {len(keys)}.")
 
 
 def _sandbox(folder: ClassFolder, args: Namespace) -> Sandbox:
+    if args.no_isolation:
+        print(f"Students' code is NOT ISOLATED. It can {_RISK}.", file=sys.stderr)
+        return NO_SANDBOX
     private = [folder.root, CHECKOUT / "notebooks", args.files, args.roster, args.worksheet]
-    sandbox = find_sandbox([path for path in private if path])
-    if sandbox.wrapper:
-        print("Students' code is isolated by bubblewrap: no network, and none of your files.")
-    elif args.require_isolation:
-        raise CourseError(f"Nothing was graded, because {sandbox.why_not}. {sandbox.remedy}")
-    else:
-        print(
-            f"Students' code is NOT ISOLATED, because {sandbox.why_not}. It has limits on time and "
-            "memory, but can read and change your files, these grades too, and use the network. "
-            + sandbox.remedy,
-            file=sys.stderr,
-        )
+    try:
+        sandbox = find_sandbox([path for path in private if path])
+    except Unavailable as reason:
+        raise CourseError(
+            f"No student's code was run, because there is no sandbox for it: {reason}\n"
+            f"Or, if you trust every file, run this command again with --no-isolation. The code "
+            f"can then {_RISK}, and the summary records that."
+        ) from None
+    print("Students' code is isolated by bubblewrap: no network, and none of your files.")
     return sandbox

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.handin.platforms import Origin, origin_of
+from rnncourse.grader.notes import Note
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 100 * 10**6, 2 * 10**9, 20_000
 MAX_INNER_FILES, MAX_NESTING = 100, 3  # in one student's own zip
@@ -27,6 +28,8 @@ class Delivered:
         time: when the student handed it in, if anything says.
         arrived: when it was taken into the class folder.
         doubt: anything about its owner for the instructor to look at.
+        is_shared: it is one member's copy of a group's file, so a name in it proves nothing.
+        is_collected: it came through nbgrader's exchange, so its time is the student's own word.
     """
 
     parts: tuple[str, ...]
@@ -34,7 +37,9 @@ class Delivered:
     problem: str = ""
     time: str = ""
     arrived: str = ""
-    doubt: str = ""
+    doubt: Note | None = None
+    is_shared: bool = False
+    is_collected: bool = False
 
     @cached_property
     def origin(self) -> Origin:

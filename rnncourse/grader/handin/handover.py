@@ -46,7 +46,7 @@ class Handovers:
         people, files, had = People(self._folder), self._of(row).files(), {}
         for key in (key for key in keys if key != row):
             had[key] = [file.digest.hex() for file in self._of(key).files()]
-            self._of(key).add([replace(file, doubt="") for file in files])
+            self._of(key).add([replace(file, doubt=None) for file in files])
         for file in files if row not in keys else []:
             people.remember(file, row, keys[0], with_its_account=len(keys) == 1)
         people.save()

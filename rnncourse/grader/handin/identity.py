@@ -12,6 +12,7 @@ from rnncourse.grader.handin.names import could_be
 from rnncourse.grader.handin.platforms import BLACKBOARD, Origin, is_cover_note
 from rnncourse.grader.handin.roster import Index, Student
 from rnncourse.grader.handin.submission import cells_if_any, declared
+from rnncourse.grader.notes import Note
 
 UNKNOWN = "unknown-"
 _COPY_MARKS = re.compile(r"\(\d+\)|-copy\d*|\b(copy of|copy|final|untitled\d*)\b", re.IGNORECASE)
@@ -22,7 +23,7 @@ class Claim(NamedTuple):
     """Whose a file is taken to be, and anything about that for the instructor to look at."""
 
     student: Student
-    doubt: str = ""
+    doubt: Note | None = None
 
 
 def identify(
@@ -48,7 +49,7 @@ def identify(
     return [claims[file] for file in files]
 
 
-def unplaced(file: Delivered, name: str, doubt: str = "") -> Claim:
+def unplaced(file: Delivered, name: str, doubt: Note | None = None) -> Claim:
     """Give a file a row of its own, which it shares only with others from its account."""
     mark = file.origin.account.encode() or "/".join(file.parts).encode(errors="replace")
     digest = hashlib.sha256(mark + file.content * (not file.origin.account)).hexdigest()
@@ -97,12 +98,12 @@ def _by_account(
     return Claim(found, doubt) if is_certain or not doubt else unplaced(files[0], name, doubt)
 
 
-def _objection(origin: Origin, found: Student, could_be_a_namesake: bool) -> str:
+def _objection(origin: Origin, found: Student, could_be_a_namesake: bool) -> Note | None:
     if origin.name and found.name and not could_be(origin.name, found.name):
-        return f"It seems to be by {found}, but the name on {origin.platform} is {origin.name}."
+        return Note("name-differs", (str(found), origin.platform, origin.name))
     if origin.canvas_user and found.canvas not in ("", origin.canvas_user):
-        return f"It seems to be by {found}, but comes from another account on Canvas."
-    return f"It may be by {found}, but two accounts have that name." * could_be_a_namesake
+        return Note("other-canvas-account", (str(found),))
+    return Note("namesakes", (str(found),)) if could_be_a_namesake else None
 
 
 def _by_place_and_content(
@@ -139,7 +140,7 @@ def _owner_of_those_beside(
 
 
 def _typed_in(files: Sequence[Delivered]) -> tuple[list[str], list[str]]:
-    read = [cells_if_any(file.content) for file in files]
+    read = [cells_if_any(file.content) for file in files if not file.is_shared]
     ids, names = ({declared(cells, each) for cells in read} for each in ("STUDENT_ID", "NAME"))
     return sorted(ids - {""}), sorted(names - {""})
 
@@ -149,17 +150,18 @@ def _typed_evidence(ids: list[str], names: list[str], index: Index) -> Evidence:
     return [(f"its {variable}", index.called(text)) for variable, text in typed]
 
 
-def _agreed(evidence: Evidence) -> tuple[Student | None, str]:
+def _agreed(evidence: Evidence) -> tuple[Student | None, Note | None]:
     """Return the one student whom all the evidence fits, or else what is wrong with it."""
     telling = [(what, fits) for what, fits in evidence if fits]
     agreed = set.intersection(*(fits for _, fits in telling)) if telling else set()
     if len(agreed) == 1:
-        return agreed.pop(), ""
+        return agreed.pop(), None
     said = (f"{what} fits {' and '.join(sorted(map(str, fits))[:3])}" for what, fits in telling)
-    return None, f"Whose is it? Here {'; '.join(dict.fromkeys(said))}." if telling else ""
+    conflict = Note("evidence-conflicts", detail="; ".join(dict.fromkeys(said)))
+    return None, conflict if telling else None
 
 
-def _newcomer(student: Student, file: Delivered, index: Index, doubt: str) -> Claim:
+def _newcomer(student: Student, file: Delivered, index: Index, doubt: Note | None) -> Claim:
     is_taken = any(student.key.lower() == each.key.lower() for each in index.students)
     if doubt or is_taken or not student.id:
         return unplaced(file, student.name, doubt)

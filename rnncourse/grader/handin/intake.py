@@ -1,7 +1,7 @@
 """Filing delivered files with the students whom they belong to."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -13,12 +13,13 @@ from rnncourse.grader.handin.deliveries import Delivered, read_delivery
 from rnncourse.grader.handin.handover import Handovers
 from rnncourse.grader.handin.identity import Claim, identify, unplaced
 from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.platforms import MOODLE
 from rnncourse.grader.handin.receipts import HandedIn, is_ours
-from rnncourse.grader.handin.roster import Student, listed_in
+from rnncourse.grader.handin.roster import Student
 from rnncourse.grader.handin.submission import cells_if_any
 from rnncourse.grader.handin.tables import Table
-from rnncourse.grader.handin.times import kept, worded_time
+from rnncourse.grader.handin.times import kept
+from rnncourse.grader.handin.worksheets import Worksheet
+from rnncourse.grader.notes import Note
 
 
 def take_in(
@@ -37,14 +38,15 @@ def take_in(
     if folder.root.is_relative_to(source.resolve()):
         raise CourseError(f"{source} holds the class itself. Name only the students' files.")
     files, people, now = read_delivery(source), People(folder), kept(datetime.now())
-    files = [file for file in files if not is_ours(file.parts[-1])] or files
-    logins, times = _accounts_in(worksheet)
-    if worksheet and must_fit and logins.keys().isdisjoint(f.origin.account for f in files):
+    sheet = Worksheet(worksheet)
+    files = sheet.shared_out([file for file in files if not is_ours(file.parts[-1])] or files)
+    if worksheet and must_fit and sheet.logins.keys().isdisjoint(f.origin.account for f in files):
         raise CourseError(
             f"None of the participants in {worksheet.path} has a file in {source}. Moodle numbers "
-            "them anew for each assignment: download this one's worksheet."
+            "them anew for each assignment: download this one's worksheet. For group work, it "
+            'needs a column of groups, which --column group="HEADING" can name.'
         )
-    claims = identify(files, assignment, list(people.roster.values()), logins)
+    claims = identify(files, assignment, list(people.roster.values()), sheet.logins)
     by_student, earlier = (
         defaultdict(list),
         cache(lambda k: HandedIn(folder, assignment, k).files()),
@@ -57,7 +59,7 @@ def take_in(
         else:
             claim = _unless_a_namesake(file, claim, earlier(claim.student.key))
             key = people.note(_unless_they_left(file, claim.student, people))
-        listed = _unless_outdated(times.get(file.origin.account, ""), file, earlier(key))
+        listed = _unless_outdated(sheet.times.get(file.origin.account, ""), file, earlier(key))
         when = time or file.origin.time or listed
         by_student[key].append(replace(file, time=when, arrived=now, doubt=claim.doubt))
     people.save()
@@ -67,18 +69,6 @@ def take_in(
         for member in groups[key]:
             HandedIn(folder, assignment, member).add(own)
     return list(dict.fromkeys(member for group in groups.values() for member in group))
-
-
-def _accounts_in(worksheet: Table | None) -> tuple[Mapping[str, str], Mapping[str, str]]:
-    """Return who holds each account in Moodle's worksheet, and when they last handed in."""
-    logins, times = {}, {}
-    if worksheet:
-        rows = dict(worksheet.body())
-        for index, student in listed_in(worksheet):
-            account = f"{MOODLE} {student.participant}"
-            logins[account] = student.id
-            times[account] = worded_time(worksheet.value(rows[index], "submitted"))
-    return logins, times
 
 
 def _unless_outdated(time: str, file: Delivered, earlier: Sequence[Delivered]) -> str:
@@ -98,7 +88,6 @@ def _unless_they_left(file: Delivered, student: Student, people: People) -> Stud
 def _unless_a_namesake(file: Delivered, claim: Claim, earlier: Sequence[Delivered]) -> Claim:
     origin = file.origin
     accounts = {old.origin.account for old in earlier if old.origin.platform == origin.platform}
-    if not origin.platform or not accounts or origin.account in accounts:
+    if file.is_shared or not origin.platform or not accounts or origin.account in accounts:
         return claim
-    doubt = f"It seems to be by {claim.student}, who handed in from another account."
-    return unplaced(file, origin.name, doubt)
+    return unplaced(file, origin.name, Note("second-account", (str(claim.student),)))

@@ -62,6 +62,12 @@ def origin_of(parts: Sequence[str]) -> Origin:
     return Origin()
 
 
+def moodle_folder(name: str, participant: str) -> str:
+    """Return the name of a participant's folder, in a download or in a zip of feedback."""
+    name = re.sub(r"[_/\\]", " ", name) or "Participant"
+    return f"{name}_{participant}_assignsubmission_file"
+
+
 def is_cover_note(name: str) -> bool:
     """Tell whether this is the page of details that Blackboard adds to every attempt."""
     return origin_of([name]).platform == BLACKBOARD and bool(re.search(r"(-\d\d){5}\.txt$", name))

@@ -5,20 +5,23 @@ import itertools
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
 from rnncourse.grader.handin.deliveries import Delivered, is_clutter, read_file
 from rnncourse.grader.handin.submission import cells_if_any
 from rnncourse.grader.handin.times import kept
+from rnncourse.grader.notes import Note
+from rnncourse.grader.setting.variants import seed_for
 from rnnlib.files import is_taken, write_whole
 
 RECEIPTS = "received.json"
 _NBGRADER_FILES = ("timestamp.txt", "submission_secret.txt", "submission_attempt.txt")
-_DETAILS = ("problem", "time", "arrived", "doubt")
+_DETAILS = ("problem", "time", "arrived")
 
 
 class HandedIn:
@@ -84,31 +87,48 @@ class HandedIn:
         return self.copies / f"{self.collected_at() or datetime(2000, 1, 1):%Y%m%d-%H%M%S-%f}"
 
     def _read(self, place: Path) -> dict[str, Delivered]:
-        receipts, moment, files = _receipts(place), self.collected_at(place), {}
+        receipts, moment, files = self._receipts(place), self.collected_at(place), {}
         paths = [p for p in place.glob("*") if not is_ours(p.name) and not is_clutter((p.name,))]
         for path in sorted(paths, key=lambda p: (receipts.get(p.name, {}).get("number", 0), p)):
             file = read_file(path)
             if receipt := receipts.get(path.name):
-                details = {detail: receipt[detail] for detail in _DETAILS if receipt[detail]}
-                file = replace(file, parts=(*receipt["folders"], receipt["from"]), **details)
-            elif moment:
-                file = replace(file, time=kept(moment.replace(tzinfo=UTC)))
+                details = {detail: receipt[detail] for detail in _DETAILS if receipt.get(detail)}
+                doubt = Note.from_json(receipt["doubt"]) if receipt.get("doubt") else None
+                parts = (*receipt.get("folders", ()), receipt["from"])
+                file = replace(file, parts=parts, doubt=doubt, **details)
+            else:
+                time = kept(moment.replace(tzinfo=UTC)) if moment else ""
+                file = replace(file, time=time, is_collected=True)
             files[path.name] = file
         return files
 
     def _note(self, name: str, file: Delivered) -> None:
-        receipts = _receipts(self.place)
+        receipts = self._receipts(self.place)
         known = receipts[name]["number"] if name in receipts and is_taken(self.place / name) else 0
         number = known or 1 + max((each["number"] for each in receipts.values()), default=0)
         receipts[name] = {"from": file.parts[-1], "folders": file.parts[:-1], "number": number}
         receipts[name] |= {detail: getattr(file, detail) for detail in _DETAILS}
-        write_json(self.place / RECEIPTS, {"files": receipts})
+        receipts[name]["doubt"] = file.doubt and asdict(file.doubt)
+        write_json(self.place / RECEIPTS, {"seal": seal_of(self._folder), "files": receipts})
+
+    def _receipts(self, place: Path) -> dict[str, dict[str, Any]]:
+        """Through nbgrader's exchange, a student can put anything under this name."""
+        try:
+            stored = read_json(place / RECEIPTS)
+        except (OSError, CourseError):
+            return {}
+        return stored["files"] if stored.get("seal") == seal_of(self._folder) else {}
 
     def _free_name(self, file: Delivered) -> str:
         given = re.search(r"\.[A-Za-z0-9]{1,5}$", file.parts[-1])
         suffix = given[0] if given and not cells_if_any(file.content) else ".ipynb"
         names = (f"{self._assignment}{f'.{k}' * (k > 1)}{suffix}" for k in itertools.count(1))
         return next(name for name in names if not is_taken(self.place / name))
+
+
+def seal_of(folder: ClassFolder) -> str:
+    """Return what tells our own receipts from a student's, who does not know the secret."""
+    return f"{seed_for(folder.secret, 'receipts'):x}"
 
 
 def is_ours(name: str) -> bool:
@@ -120,17 +140,3 @@ def _is_same(old: Delivered, new: Delivered) -> bool:
     """A file that is handed in again, unchanged, becomes the latest."""
     pairs = [(old.time, new.time), (old.origin.upload, new.origin.upload)]
     return old.digest == new.digest and not any(a and b and a != b for a, b in pairs)
-
-
-def _receipts(place: Path) -> dict[str, dict[str, Any]]:
-    try:
-        return {name: _checked(each) for name, each in read_json(place / RECEIPTS)["files"].items()}
-    except Exception:  # through nbgrader's exchange, a student can put anything under this name
-        return {}
-
-
-def _checked(receipt: dict[str, Any]) -> dict[str, Any]:
-    texts = {key: str(receipt.get(key, "")) for key in ("from", *_DETAILS)}
-    times = {k: kept(datetime.fromisoformat(texts[k])) for k in ("time", "arrived") if texts[k]}
-    folders = list(map(str, receipt.get("folders", [])))
-    return texts | times | {"folders": folders, "number": int(receipt["number"])}

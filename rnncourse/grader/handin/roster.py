@@ -13,6 +13,13 @@ from rnncourse.grader.handin.tables import Table
 
 _CANVAS_EXTRAS = ("points possible", "student, test", "test student")
 _PARTICIPANT = re.compile(r"(?:Participant|Teilnehmer/in) ?(\d+)")
+# What a report prints under its list: "Total: 2", "Total 2", "2 students", "Printed: 2 March".
+_FOOTER = re.compile(
+    r"[^\d:@]+:(\s.*|\d*)"
+    r"|((grand |sub)?total( \w+)?|summe|gesamt|insgesamt|anzahl|effectif)\b[\W\d]*"
+    r"|\d+ (students|records|rows|studierende|étudiants)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,12 @@ def roster_in(table: Table) -> list[Student]:
     """Return a table's students, each of whom must have an id of their own."""
     students: dict[str, Student] = {}
     for index, student in listed_in(table):
+        is_bare = not (student.name or student.email or student.participant)
+        if is_bare and " " in student.id and table.columns.keys() & {"name", "last", "email"}:
+            raise CourseError(
+                f"{table.path}, row {index + 1}, has only {student.id!r}. If that is a student, "
+                "fill in the row. If not, delete it."
+            )
         if students.setdefault(student.key.lower(), student) != student:
             raise CourseError(
                 f"{table.path}, row {index + 1}, is the second student with the id "
@@ -98,12 +111,22 @@ def _student_in(table: Table, row: list[str]) -> Student | None:
     ids = [each for each in given if each and not _PARTICIPANT.fullmatch(each)]
     numbered = [table.value(row, "participant"), *filter(_PARTICIPANT.fullmatch, given)]
     participant = [f"Participant {number}" for number in re.findall(r"\d+", " ".join(numbered))[:1]]
-    parts = filter(None, (table.value(row, "first"), table.value(row, "last")))
-    name = table.value(row, "name") or " ".join(parts)
-    email, canvas = table.value(row, "email"), table.value(row, "canvas")
+    name, email, canvas = (
+        _name_in(table, row),
+        table.value(row, "email"),
+        table.value(row, "canvas"),
+    )
     # A participant's number changes with the assignment, so an address makes a better id.
     first, *others = [*(ids or filter(None, [email or canvas])), *participant] or [name]
     is_extra = {name.lower(), table.value(row, "last").lower()} & {*_CANVAS_EXTRAS}
-    if is_extra or not re.search(r"\w", first + name):
+    is_footer = _FOOTER.fullmatch(" ".join(" ".join(row).split()))
+    if is_extra or is_footer or not re.search(r"\w", first + name):
         return None
     return Student(first, name, email, tuple(others), canvas)
+
+
+def _name_in(table: Table, row: list[str]) -> str:
+    """Beside a surname, the column `Name` may hold the whole name, or only the rest of it."""
+    name, first, last = (table.value(row, kind) for kind in ("name", "first", "last"))
+    words, wanted = (set(re.findall(r"\w+", unaccented(each))) for each in (name, last))
+    return name if name and (not last or words > wanted) else f"{first or name} {last}".strip()

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
@@ -15,6 +15,10 @@ class Unreadable(Exception):
     """The message completes a sentence that begins with the file's name."""
 
 
+class NotANotebook(Unreadable):
+    """It is another kind of file, and not a notebook that was damaged."""
+
+
 @dataclass(frozen=True)
 class Cell:
     """`label` is the nbgrader id that it carries, if any. `images` has names and data URLs."""
@@ -23,6 +27,7 @@ class Cell:
     source: str
     label: str
     images: Sequence[tuple[str, str]] = ()
+    outputs: Any = field(default=None, compare=False, repr=False)  # as the file has them
 
     @property
     def is_code(self) -> bool:
@@ -54,10 +59,9 @@ def read_cells(content: bytes) -> list[Cell]:
         raw = json.loads(content.decode(encoding, errors="replace"), strict=False)["cells"]
         cells = [_cell(each) for each in raw if isinstance(each, dict)]
     except (ValueError, KeyError, TypeError, RecursionError):
-        looks_like_one = '"cell' in content[:1000].decode(encoding, errors="replace")
-        raise Unreadable(
-            "is cut short or damaged" if looks_like_one else "is not a notebook"
-        ) from None
+        if '"cell' in content[:1000].decode(encoding, errors="replace"):
+            raise Unreadable("is cut short or damaged") from None
+        raise NotANotebook("is not a notebook") from None
     if len(cells) > MAX_CELLS or sum(len(cell.source) for cell in cells) > MAX_SOURCE_CHARACTERS:
         raise Unreadable(f"has over {MAX_CELLS:,} cells or {MAX_SOURCE_CHARACTERS:,} characters")
     return cells
@@ -78,6 +82,14 @@ def declared(cells: Sequence[Cell], variable: str) -> str:
     return next(filter(None, (" ".join(text.strip(" \"'“”‘’").split()) for text in found)), "")
 
 
+def images_in(bundle: Any) -> Iterator[str]:
+    """Yield a data URL for each picture in an attachment or an output. SVG can hold scripts."""
+    for kind, data in bundle.items() if isinstance(bundle, dict) else ():
+        if kind in ("image/png", "image/jpeg", "image/gif", "image/webp"):
+            code = "".join(map(str, data)) if isinstance(data, list) else str(data)
+            yield f"data:{kind};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', code)}"
+
+
 def _cell(raw: dict[str, Any]) -> Cell:
     source, label = raw.get("source") or "", ""
     match raw:
@@ -85,13 +97,12 @@ def _cell(raw: dict[str, Any]) -> Cell:
             pass
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     text = text.encode(errors="replace").decode().replace("\r\n", "\n")  # no lone surrogates
-    return Cell(str(raw.get("cell_type")), text, label, tuple(_images(raw.get("attachments"))))
+    images = tuple(_images(raw.get("attachments")))
+    return Cell(str(raw.get("cell_type")), text, label, images, raw.get("outputs"))
 
 
 def _images(attachments: Any) -> Iterator[tuple[str, str]]:
     named = attachments.items() if isinstance(attachments, dict) else ()
     for name, bundle in itertools.islice(named, MAX_IMAGES):
-        for kind, data in bundle.items() if isinstance(bundle, dict) else ():
-            if kind in ("image/png", "image/jpeg", "image/gif", "image/webp"):
-                code = re.sub(r"[^A-Za-z0-9+/=]", "", "".join(map(str, data)))
-                yield name.encode(errors="replace").decode(), f"data:{kind};base64,{code}"
+        for url in images_in(bundle):
+            yield name.encode(errors="replace").decode(), url

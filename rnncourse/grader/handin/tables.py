@@ -24,12 +24,13 @@ HEADINGS = {
     "anmeldename numerodetudiant numeroetudiant nodetudiant ndetudiant netudiant matricule "
     "numerodidentification nomdutilisateur identifiant",
     "name": "name fullname student studentname vollstandigername nomcomplet nom",
-    "first": "firstname first givenname forename vorname prenom",
+    "first": "firstname firstnames first givenname givennames forename forenames vorname prenom",
     "last": "lastname last surname familyname nachname familienname nomdefamille",
     "email": "email emailaddress mail studentemail emailadresse courriel adressedecourriel "
     "adresseemail adressemail",
     "canvas": "canvasid canvasuserid",
     "participant": "participant",
+    "group": "group gruppe groupe",
     "submitted": "lastmodifiedsubmission zuletztgeandertabgabe dernieremodificationtravailremis",
     "points": "points grade bewertung note",
     "maximum": "maximumgrade bestwertung notemaximale",
@@ -72,7 +73,9 @@ class Table:
         return "".join(self.values(row, kind)[:1])
 
 
-def read_table(path: Path, named: Mapping[str, str] | None = None) -> Table:
+def read_table(
+    path: Path, named: Mapping[str, str] | None = None, encoding: str | None = None
+) -> Table:
     """Read a CSV, tab-separated or .xlsx file. `named` gives the heading of any kind of column."""
     named = named or {}
     if unknown := named.keys() - HEADINGS.keys():
@@ -83,7 +86,7 @@ def read_table(path: Path, named: Mapping[str, str] | None = None) -> Table:
         )
     tables = [
         Table(path, rows, separator, top, _columns(row, named), named)
-        for separator, rows in _readings_of(path)
+        for separator, rows in _readings_of(path, encoding)
         for top, row in enumerate(rows[:TITLE_ROWS] or [[]])
     ]
     table = max(tables, key=lambda each: (len(each.columns), sum(map(len, each.columns.values()))))
@@ -112,7 +115,7 @@ def _columns(row: list[str], named: Mapping[str, str]) -> dict[str, list[int]]:
     return {kind: indices for kind, indices in found.items() if indices}
 
 
-def _readings_of(path: Path) -> Iterator[tuple[str, Rows]]:
+def _readings_of(path: Path, encoding: str | None) -> Iterator[tuple[str, Rows]]:
     """Yield the rows of each sheet or, for text, by each separator that spreadsheets use."""
     if path.suffix.lower() == ".xlsx" and path.is_file():
         yield from (("", rows) for rows in _sheets_of(path))
@@ -121,7 +124,7 @@ def _readings_of(path: Path) -> Iterator[tuple[str, Rows]]:
     is_old_excel = path.is_file() and path.read_bytes().startswith(b"\xd0\xcf\x11\xe0")
     if is_old_excel or path.suffix.lower() in (".ods", ".numbers"):
         raise CourseError(f"{path} cannot be read. Save it as .xlsx or CSV.")
-    text = read_text(path)
+    text = read_text(path, encoding)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:

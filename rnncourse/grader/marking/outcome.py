@@ -10,10 +10,11 @@ from nbformat import NotebookNode
 
 from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.handin.platforms import is_cover_note
-from rnncourse.grader.handin.submission import Cell, Unreadable, declared, read_cells
+from rnncourse.grader.handin.submission import Cell, NotANotebook, Unreadable, declared, read_cells
 from rnncourse.grader.handin.written import written_answers
 from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.marking.scoring import STOPS, Mark, score_code
+from rnncourse.grader.notes import Note
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.terms import BEST, LATEST, Terms
 
@@ -45,12 +46,12 @@ class Outcome:
 
     status: str
     file: str = ""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     marks: dict[str, Mark] = field(default_factory=dict)
     written: dict[str, str] = field(default_factory=dict)
     code: list[str] = field(default_factory=list)
     why: str = ""
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Note] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     time: str = ""
     arrived: str = ""
@@ -81,18 +82,19 @@ def grade_files(
     usable, refused = _sorted_out(assignment, files)
     remarks = [note for outcome in refused[-MOST_FILES:] for note in outcome.notes]
     if len(refused) > MOST_FILES:
-        remarks.append(f"{len(refused) - MOST_FILES} more files are kept, and were not graded.")
+        remarks.append(Note("more-files", (str(len(refused) - MOST_FILES),)))
     doubts = list(dict.fromkeys(file.doubt for file in files if file.doubt))
     if not usable:
-        remarks += ["Only Blackboard's receipt came, with no file."] * bool(files and not refused)
+        remarks += [Note("only-receipt")] * bool(files and not refused)
         status = max(
             (outcome.status for outcome in refused), default=UNREADABLE if files else MISSING
         )
         return Outcome(status, notes=remarks, doubts=doubts)
 
-    def merit(outcome: Outcome) -> tuple[float, int]:
+    def merit(outcome: Outcome) -> tuple[float, int, bool]:
         penalty = terms.penalty(outcome.counted, sum(assignment.points.values()))
-        return outcome.merit[1] - penalty, outcome.merit[2]
+        is_decided = not terms.late_penalty or terms.days_late(outcome.counted) is not None
+        return outcome.merit[1] - penalty, outcome.merit[2], is_decided
 
     numbers, why = _eligible(len(usable), terms.count)
     outcomes = {k: _grade(editions, *usable[k - 1], limits) for k in reversed(numbers)}
@@ -100,6 +102,10 @@ def grade_files(
     if len(usable) > 1:
         chosen.why = f"It is number {number} of {len(usable)} notebooks, and {why}."
         doubts += _doubts_about(usable, chosen, list(outcomes.values()), terms)
+    if not all(chosen.written.values()):
+        doubts += [
+            Note("answer-in-file", n.subjects) for n in remarks if n.code == "not-a-notebook"
+        ]
     return replace(chosen, notes=chosen.notes + remarks, doubts=chosen.doubts + doubts)
 
 
@@ -114,14 +120,15 @@ def _sorted_out(
                 raise Unreadable(file.problem)
             cells = read_cells(file.content)
         except Unreadable as reason:
-            refused.append(Outcome(UNREADABLE, name, [f"{name} {reason}."]))
+            code = "not-a-notebook" if isinstance(reason, NotANotebook) else "unreadable-file"
+            refused.append(Outcome(UNREADABLE, name, [Note(code, (name,), str(reason))]))
             continue
         if any(cell.defines(q.name) for cell in cells for q in assignment.questions) or any(
             cell.label in assignment.written for cell in cells
         ):
             usable.append((file, cells))
         else:
-            note = f"{name} has none of the questions of {assignment.name}."
+            note = Note("wrong-assignment", (name, assignment.name))
             refused.append(Outcome(WRONG_ASSIGNMENT, name, [note]))
     return usable, refused
 
@@ -141,17 +148,17 @@ def _doubts_about(
     chosen: Outcome,
     graded: Sequence[Outcome],
     terms: Terms,
-) -> list[str]:
+) -> list[Note]:
     doubts = [
-        f"Their {variable} differs: are they all by one student?"
+        Note("identity-differs", (variable,))
         for variable in ("NAME", "STUDENT_ID")
         if len({declared(cells, variable).casefold() for _, cells in usable} - {""}) > 1
     ]
     last_two = {(file.arrived, file.time, file.origin.upload) for file, _ in usable[-2:]}
     if terms.count == LATEST and len(last_two) == 1:
-        doubts.append("Their last two notebooks came together. Is the right one counted?")
+        doubts.append(Note("came-together"))
     if graded[0].written != chosen.written and any(graded[0].written.values()):
-        doubts.append("A later notebook has other written answers than the one that counts.")
+        doubts.append(Note("later-answers"))
     return doubts
 
 
@@ -165,19 +172,19 @@ def _grade(
     theirs = max(editions, key=lambda each: len(texts & each.given))
     if theirs is not editions[0] and any(mark.fault for mark in marks.values()):
         marks |= _better_marks(theirs.assignment, assignment, marks, code, limits)
-    notes = ["An answer uses PyTorch."] * used_torch
-    notes += [f"{name}: {mark.fault}." for name, mark in marks.items() if mark.fault in STOPS]
+    notes = [Note("uses-pytorch")] * used_torch
+    notes += [Note("stopped", (name, m.fault)) for name, m in marks.items() if m.fault in STOPS]
     for question in assignment.questions:
         versions = {cell.source for cell in cells if cell.defines(question.name)}
         if len(versions - {cell.source for cell in released}) > 1 and marks[question.name].fault:
-            notes.append(f"{question.name} is written more than once, and the last one counts.")
+            notes.append(Note("defined-twice", (question.name,)))
     handouts = [edition.cells for edition in editions]
     given = {""}.union(*(edition.given for edition in editions))
     own = [source for source in code if source.strip() not in given]
     written, has_other_prose = written_answers(cells, handouts, assignment.written)
     outcome = Outcome(GRADED, file.parts[-1], notes, marks, written, own)
     if has_other_prose and not all(written.values()):
-        outcome.doubts.append("A written answer is blank, but they wrote under no question.")
+        outcome.doubts.append(Note("stray-prose"))
     return replace(outcome, folders=list(file.parts[:-1]), time=file.time, arrived=file.arrived)
 
 

@@ -27,9 +27,9 @@ MOST_PROCESSES, START_SECONDS, GLANCE_SECONDS = 32, 120, 0.05
 class Limits:
     """What one answer may take. Setting `stop` ends every process that is under these limits."""
 
+    sandbox: Sandbox
     seconds: float = 15
     megabytes: int = 2000
-    sandbox: Sandbox = field(default_factory=Sandbox)
     stop: threading.Event = field(default_factory=threading.Event)
 
 

@@ -1,4 +1,4 @@
-"""The command that starts a student's process: inside bubblewrap, where that works."""
+"""The command that starts a student's process: inside bubblewrap, unless that was waived."""
 
 import os
 import shutil
@@ -13,6 +13,17 @@ INSTALLED_IN = Path(__file__).resolve().parents[3]
 PACKAGES = (INSTALLED_IN / "rnnlib", INSTALLED_IN / "rnncourse")
 SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 SCRATCH_BYTES = 64 * 2**20
+_NOT_LINUX = {
+    "win32": "bubblewrap needs Linux. On Windows, run `wsl --install`, and then grade in that "
+    "Linux terminal, with the course and the package `bubblewrap` installed there.",
+    "darwin": "bubblewrap needs Linux. On macOS, run `brew install lima` and `limactl start`, and "
+    "then grade in that virtual machine, with the course and `bubblewrap` installed there.",
+}
+_ELSEWHERE = "bubblewrap needs Linux. Grade in a Linux virtual machine."
+_NOT_INSTALLED = (
+    "bubblewrap is not installed. Run `sudo apt install bubblewrap` or `sudo dnf install "
+    "bubblewrap`, or without root `conda install -c conda-forge bubblewrap`."
+)
 _TOO_OLD = "Install bubblewrap 0.7 or newer, from conda-forge if your system has none."
 _FORBIDDEN = (
     "Ubuntu 24.04 needs an AppArmor profile for it, and a container may forbid it altogether: "
@@ -24,13 +35,15 @@ _START = (
 )
 
 
+class Unavailable(Exception):
+    """There can be no sandbox here. The message gives the cause, and this system's remedy."""
+
+
 @dataclass(frozen=True)
 class Sandbox:
-    """`wrapper` goes before the command. If it is empty, the others say why, and what to do."""
+    """`wrapper` goes before the command."""
 
-    wrapper: Sequence[str] = ()
-    why_not: str = ""
-    remedy: str = ""
+    wrapper: Sequence[str]
 
     def command(self) -> list[str]:
         """Return the command that starts the worker."""
@@ -58,20 +71,22 @@ class Sandbox:
         }
 
 
+NO_SANDBOX = Sandbox(())
+
+
 def find_sandbox(private: Sequence[Path]) -> Sandbox:
     """Try bubblewrap out. `private` paths stay hidden even if they lie under one such as /usr."""
-    program = shutil.which("bwrap")
     if sys.platform != "linux":
-        return Sandbox((), "bubblewrap is for Linux only", "Grade in WSL 2, or a virtual machine.")
-    if not program:
-        return Sandbox((), "bubblewrap is not installed", "Install the package `bubblewrap`.")
+        raise Unavailable(_NOT_LINUX.get(sys.platform, _ELSEWHERE))
+    if not (program := shutil.which("bwrap")):
+        raise Unavailable(_NOT_INSTALLED)
     sandbox = Sandbox([program, *_options(private)])
     probe = [*sandbox.wrapper, sys.executable, "-c", "import numpy"]
     tried = subprocess.run(probe, capture_output=True, env=sandbox.environment(""), check=False)
     if tried.returncode:
         said = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         remedy = _TOO_OLD if "Unknown option" in said else _FORBIDDEN
-        return Sandbox((), f"bubblewrap does not work here ({said})", remedy)
+        raise Unavailable(f"bubblewrap does not work here ({said}). {remedy}")
     return sandbox
 
 

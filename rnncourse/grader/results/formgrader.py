@@ -32,7 +32,7 @@ def marking_notebook(released: Sequence[NotebookNode], outcome: Outcome) -> Note
     if unplaced:
         cells += [new_markdown_cell("## The student's other code"), *map(new_code_cell, unplaced)]
     if outcome.notes or outcome.status != GRADED:
-        notes = html.escape(" ".join([f"Status: {outcome.status}.", *outcome.notes]))
+        notes = html.escape(" ".join([f"Status: {outcome.status}.", *map(str, outcome.notes)]))
         cells.insert(0, new_markdown_cell(_as_one_block(notes)))
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 

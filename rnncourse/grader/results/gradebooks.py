@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.handin.names import plain
+from rnncourse.grader.handin.names import could_be, plain
 from rnncourse.grader.handin.platforms import MOODLE
 from rnncourse.grader.handin.roster import Index, Student, listed_in
 from rnncourse.grader.handin.tables import Table, number_in
@@ -20,28 +20,33 @@ _MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Filled(NamedTuple):
-    """The new file, how many grades are in it, and what the instructor should know."""
+    """The new file, how many grades are in it, and what the instructor should know.
+
+    If it is Moodle's worksheet, `participants` has the entry there of each student with a grade.
+    """
 
     content: bytes
     grades: int
     remarks: list[str]
+    participants: dict[str, Student]
 
 
 def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
-    """Put each total that is ready into its student's row, scaled to the column's maximum."""
+    """Put each final total into its student's row, scaled to the column's maximum."""
     if not table.separator:
         raise CourseError(f"{table.path} is a workbook. Download the gradebook as CSV.")
     listed = {student: index for index, student in listed_in(table)}
     column, body = _column_for(table, assignment, listed), dict(table.body())
     index, claimed, remarks, values = Index(listed), defaultdict(list), [], {}
-    for row in (row for row in rows if row.total is not None):
-        found = _entry_of(row, index) if row.is_ready else None
-        claimed[found].append(row)
+    for row in (row for row in rows if row.is_final):
+        claimed[_entry_of(row, index)].append(row)
+    participants = {
+        own[0].key: s for s, own in claimed.items() if s and s.participant and not own[1:]
+    }
     for student, own in claimed.items():
         if not student or len(own) > 1:
             for row in own:
-                why = "no one row there is surely theirs" if row.is_ready else "it needs a person"
-                remarks.append(f"Not filled in: {row.student}, since {why}.")
+                remarks.append(f"Not filled in: {row.student}, since no one row is surely theirs.")
         elif body[listed[student]][column].strip().upper() == "EX":
             remarks.append(f"Not filled in: {student}, who is excused there.")
         else:
@@ -52,13 +57,19 @@ def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
             points = f"{round((own[0].total or 0) * most / own[0].out_of, 2):g}"
             has_comma = "," in written or (table.separator == ";" and "." not in written)
             values[listed[student]] = points.replace(".", ",") if has_comma else points
-    for row in (row for row in rows if row.terms.excused):
+    for row in (row for row in rows if row.terms.excused or row.is_held):
         found = _entry_of(row, index)
         if found and number_in(mark := body[listed[found]][column]) is not None:
-            remarks.append(f"{row.student} is excused, but has {mark} there. Remove it by hand.")
+            if row.terms.excused:
+                remarks.append(
+                    f"{row.student} is excused, but has {mark} there. Remove it by hand."
+                )
+            else:
+                remarks.append(f"{row.student} is held back, and keeps the {mark} that was there.")
     if claimed[None] and not values and any(student.participant for student in listed):
         remarks.append("Is this the right worksheet? Moodle's numbers differ for each assignment.")
-    return Filled(_with_values(table, column, values), len(values), list(dict.fromkeys(remarks)))
+    content = _with_values(table, column, values)
+    return Filled(content, len(values), list(dict.fromkeys(remarks)), participants)
 
 
 def _column_for(table: Table, assignment: str, listed: Mapping[Student, int]) -> int:
@@ -77,13 +88,18 @@ def _column_for(table: Table, assignment: str, listed: Mapping[Student, int]) ->
 
 
 def _entry_of(row: Row, index: Index) -> Student | None:
-    """All that is known of the student must fit one entry, and their account must be there."""
+    """All that is known of the student must fit one entry, and their account must be there.
+
+    Group work comes under the group's name, with a number that says nothing about a member.
+    """
     origin, student = row.outcome.counted.origin, row.student
     labels = [student.email, student.name, *([] if student.canvas else [student.id])]
     fits = [found for found in map(index.called, labels) if found]
-    if any(each.participant for each in index.students) and origin.platform == MOODLE:
+    names = [student.name, *(each.name for each in set().union(*fits) | index.holding(origin))]
+    is_own = not origin.name or any(could_be(origin.name, name) for name in names if name)
+    if is_own and origin.platform == MOODLE and any(each.participant for each in index.students):
         fits.append(index.holding(origin))
-    user = student.canvas or origin.canvas_user
+    user = student.canvas or origin.canvas_user * is_own
     if user and any(each.canvas for each in index.students):
         fits.append({each for each in index.students if each.canvas == user})
     agreed = set.intersection(*fits) if fits else set()

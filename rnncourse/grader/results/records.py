@@ -14,6 +14,7 @@ from rnncourse.grader.handin.handover import Handover
 from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.marking.outcome import WAITING, Outcome
 from rnncourse.grader.marking.scoring import Mark
+from rnncourse.grader.notes import Note
 
 UNMARKED = (None, "")
 
@@ -65,6 +66,7 @@ def stored(folder: ClassFolder, assignment: str, key: str) -> tuple[str, Outcome
     except FileNotFoundError:
         return "", Outcome(WAITING)
     fingerprint, marks = data.pop("fingerprint"), data.pop("marks")
+    data |= {kind: list(map(Note.from_json, data[kind])) for kind in ("notes", "doubts")}
     return fingerprint, Outcome(**data, marks={name: Mark(**mark) for name, mark in marks.items()})
 
 

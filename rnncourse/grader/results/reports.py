@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import shutil
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,11 +13,14 @@ from typing import NamedTuple
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin.times import shown
 from rnncourse.grader.marking.outcome import GRADED, MISSING, WAITING
+from rnncourse.grader.results import unisolated
 from rnncourse.grader.results.pages import page
 from rnncourse.grader.results.standing import Row, open_matters
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.setting.variants import seed_for
 from rnnlib.files import write_whole
+
+DRAFTS = "drafts"
 
 
 class Fault(NamedTuple):
@@ -41,34 +45,46 @@ def faults(assignment: Assignment, rows: Sequence[Row]) -> list[Fault]:
 
 
 def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]) -> Path:
-    """Write every feedback page, and the summary. Return the summary's path."""
+    """Write each student's page, and the summary. Return the summary's path.
+
+    `nbgrader release_feedback` sends all that is under `feedback`, so only final marks go there.
+    """
     name = assignment.name
+    drafts = folder.root / DRAFTS / name
+    shutil.rmtree(drafts, ignore_errors=True)
     for row in rows:
-        if row.outcome.status not in (MISSING, WAITING) or row.total is not None:
-            feedback = page("feedback", assignment, row=row)
-            write_whole(folder.path("feedback", name, row.key) / f"{name}.html", feedback)
+        file = folder.path("feedback", name, row.key) / f"{name}.html"
+        has_work = row.outcome.status not in (MISSING, WAITING)
+        if row.is_final or (has_work and row.terms.excused):
+            write_whole(file, page("feedback", assignment, row=row))
             _address_for_the_exchange(folder, name, row.key)
+        else:
+            file.unlink(missing_ok=True)
+            if has_work:
+                write_whole(drafts / f"{row.key}.html", page("feedback", assignment, row=row))
     graded = [row for row in rows if row.outcome.status == GRADED]
     marked = {
         q: [p for row in graded if (p := row.points[q]) is not None] for q in assignment.points
     }
     means = {question: statistics.fmean(points) for question, points in marked.items() if points}
     found = {"faults": faults(assignment, rows), "matters": open_matters(rows), "means": means}
+    found["unisolated"] = unisolated.runs(folder, name)
     summary = folder.root / "reports" / f"{name}.html"
     write_whole(summary, page("summary", assignment, rows=rows, graded=graded, **found))
     return summary
 
 
 def grades(assignment: Assignment, rows: Sequence[Row]) -> bytes:
-    """Return the table of grades. The columns after the notes are there only if they are used."""
+    """Return the table of grades. The columns on the terms are there only if they are used."""
     table = [["student_id", "name", "email", "status", "total", "out_of", *assignment.points]]
     rulings = [_rulings(row) for row in rows]
     used = [heading for heading in (rulings or [{}])[0] if any(each[heading] for each in rulings)]
-    table[0] += ["to_mark", "notes", *used]
+    table[0] += ["to_mark", "notes", *used, "final"]
     for row, ruled in zip(rows, rulings, strict=True):
         texts = [row.student.id, row.student.name, row.student.email, row.status]
         numbers = [row.total, row.out_of, *row.points.values(), len(row.unmarked)]
-        after = [" ".join(row.notes), *map(ruled.__getitem__, used)]
+        after = [" ".join(map(str, row.notes)), *map(ruled.__getitem__, used)]
+        after.append("yes" if row.is_final else "no" * row.is_held)
         table.append([*map(inert, texts), *map(_number, numbers), *map(inert, after)])
     return as_csv(table)
 

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin.submission import cells_if_any
 from rnncourse.grader.handin.tables import Table, number_in
+from rnncourse.grader.results.evidence import evidence
 from rnncourse.grader.results.pages import page
 from rnncourse.grader.results.records import entries, stored
 from rnncourse.grader.results.reports import as_csv, inert
-from rnncourse.grader.results.standing import Row
+from rnncourse.grader.results.standing import Row, counted_file
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.files import write_whole
 
@@ -22,22 +24,27 @@ def write_sheet(
     folder: ClassFolder, assignment: Assignment, rows: Sequence[Row], question: str
 ) -> tuple[Path, bytes]:
     """Write the page to read. Return where the table to fill in belongs, and its content."""
-    name, table = assignment.name, [HEADINGS]
+    name, table, answers = assignment.name, [HEADINGS], []
     answered = [row for row in rows if row.outcome.written.get(question)]
+    texts = [row.outcome.written[question] for row in answered]
     with folder.gradebook() as gradebook:
-        for number, row in enumerate(answered, start=1):
-            points, comment = entries(gradebook, name, row.key)[question].by_hand
-            state = (row.outcome.written[question], points, inert(comment))
+        for number, (row, text) in enumerate(zip(answered, texts, strict=True), start=1):
+            entry = entries(gradebook, name, row.key)[question]
+            points, comment = entry.by_hand
+            state = (text, points, inert(comment))
             code = "-".join([_row_code(folder, name, question, row.key), *map(_digest, state)])
-            most, given = (
-                f"{assignment.points[question]:g}",
-                "" if points is None else f"{points:g}",
-            )
+            given = "" if points is None or entry.is_outdated else f"{points:g}"
+            most = f"{assignment.points[question]:g}"
             table.append(
                 [str(number), inert(row.student.id), question, most, given, inert(comment), code]
             )
+            notebook = counted_file(folder, name, row)
+            cells = notebook and evidence(assignment, cells_if_any(notebook.content))
+            answers.append(
+                {"text": text, "given": given, "first": texts.index(text), "cells": cells}
+            )
     file = folder.root / "marking" / f"{name}-{question}.html"
-    write_whole(file, page("sheet", assignment, question=question, rows=answered))
+    write_whole(file, page("sheet", assignment, question=question, answers=answers))
     return file.with_suffix(".csv"), as_csv(table)
 
 
@@ -62,10 +69,12 @@ def take_back(folder: ClassFolder, assignment: Assignment, sheet: Table) -> tupl
             changed = [
                 k for k in (0, 1) if said[k] not in (None, now[k]) and _digest(said[k]) != then[k]
             ]
+            is_outdated = _digest(stored(folder, name, key)[1].written.get(question)) != answer
+            if typed[0] is not None and entry.is_outdated and not is_outdated:
+                changed.append(0)  # a new answer may earn the same points as the old one
             if any(_digest(now[k]) != then[k] for k in changed):
                 clashes.append(f"{where}: {key}'s {question} was marked meanwhile, and stays so.")
             elif changed:
-                is_outdated = _digest(stored(folder, name, key)[1].written.get(question)) != answer
                 entry.give(
                     typed[0] if 0 in changed else None,
                     typed[1] if 1 in changed else None,

@@ -2,21 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nbgrader.api import Gradebook
 
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin import exchange
+from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.handin.identity import UNKNOWN
 from rnncourse.grader.handin.people import People
+from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.handin.roster import Student
+from rnncourse.grader.handin.submission import cells_if_any
+from rnncourse.grader.handin.times import shown
 from rnncourse.grader.marking.outcome import GRADED, MISSING, WAITING, Outcome
+from rnncourse.grader.notes import Note
 from rnncourse.grader.results.records import entries, stored
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.terms import Rules, Terms
 
 EXCUSED = "excused"
-NO_TIME = "Nothing says when it was handed in, so it has no late penalty yet."
+ASKING_THE_TIME = ("late-undecided", "time-undecided", "time-contradicted", "time-unconfirmed")
+_HOLDING_A_TOTAL = ("total-outdated", "total-out-of", "regrade")
 
 
 @dataclass
@@ -30,7 +37,7 @@ class Row:
     out_of: float
     points: dict[str, float | None]
     comments: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # for the instructor
+    notes: list[Note] = field(default_factory=list)  # for the instructor
 
     @property
     def status(self) -> str:
@@ -66,15 +73,28 @@ class Row:
         return [name for name in self.outcome.written if self.points[name] is None and not is_ruled]
 
     @property
-    def open_notes(self) -> list[str]:
+    def open_notes(self) -> list[Note]:
         """The notes that the instructor has yet to deal with."""
         return [n for n in self.notes if n not in self.terms.settled and not self.terms.excused]
 
+    def is_held_by(self, note: Note) -> bool:
+        """Say whether this note, while it is open, keeps the mark from being final."""
+        if self.terms.total is not None:
+            return note.code in _HOLDING_A_TOTAL
+        return note.holds_mark or self.status != GRADED  # the 0 of a bad file waits for a person
+
     @property
-    def is_ready(self) -> bool:
-        """Whether it may go back to the platform. The 0 of a bad file waits for a person."""
-        is_sure = self.status == GRADED or self.terms.total is not None or not self.open_notes
-        return self.total is not None and is_sure and not self.key.startswith(UNKNOWN)
+    def is_final(self) -> bool:
+        """Whether the total may reach a platform's gradebook, or the student."""
+        is_open = self.unmarked or any(map(self.is_held_by, self.open_notes))
+        return self.total is not None and not is_open and not self.key.startswith(UNKNOWN)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a mark is owed, and is not final."""
+        is_dismissed = self.key.startswith(UNKNOWN) and not self.open_notes
+        is_owed = self.total is not None or self.status == WAITING
+        return is_owed and not self.is_final and not is_dismissed
 
 
 def rows(folder: ClassFolder, assignment: Assignment, stale: Collection[str] = ()) -> list[Row]:
@@ -89,26 +109,47 @@ def rows(folder: ClassFolder, assignment: Assignment, stale: Collection[str] = (
             points, out_of = dict.fromkeys(assignment.points), sum(assignment.points.values())
             row = Row(key, people[key], outcome, rules.of(key), out_of, points)
             marking = list(_enter_marks(row, gradebook, name))
-            row.notes = [*outcome.notes, *_about_the_owner(row, people), *_lateness(row), *marking]
-            row.notes += ["It must be graded again: run `rnnlib class grade`."] * (key in stale)
+            row.notes = [*outcome.notes, *_about_the_owner(row, people)]
+            row.notes += [*_lateness(folder, name, row), *marking]
+            row.notes += [Note("regrade")] * (key in stale)
             found.append(row)
     for stray in (row for row in found if row.key not in people.roster and row.earned):
         for row in found:
             if row.key in people.roster and row.outcome.digest == stray.outcome.digest:
-                row.notes.append(f"The same notebook is also under {stray.key}.")
+                row.notes.append(Note("also-under", (stray.key,)))
     return found
 
 
 def open_matters(standing: Sequence[Row]) -> dict[str, list[Row]]:
-    """Return all that needs a person, each with the students whom it concerns."""
-    matters = defaultdict(list)
+    """Return all that needs a person, with whom it concerns. What holds a mark back is first."""
+    holding, others = defaultdict(list), defaultdict(list)
     for row in sorted(standing, key=lambda row: not row.key.startswith(UNKNOWN)):
-        for matter in [*row.open_notes, *(f"{name} is not marked." for name in row.unmarked)]:
-            matters[matter].append(row)
-    return matters
+        for note in row.open_notes:
+            if row.is_held_by(note):
+                holding[str(note)].append(row)
+            else:
+                others[f"{note} (This holds no mark back.)"].append(row)
+        for name in row.unmarked if row.is_held else ():
+            holding[f"{name} is not marked."].append(row)
+    return holding | others
 
 
-def _enter_marks(row: Row, gradebook: Gradebook, name: str) -> Iterator[str]:
+def counted_file(folder: ClassFolder, assignment: str, row: Row) -> Delivered | None:
+    """Return the notebook that counts, or None if it has changed since it was graded."""
+    outcome = row.outcome
+    for file in reversed(HandedIn(folder, assignment, row.key).files(row.terms.handed_in)):
+        if (file.parts[-1], file.time, file.arrived) == (
+            outcome.file,
+            outcome.time,
+            outcome.arrived,
+        ):
+            sources = {cell.source for cell in cells_if_any(file.content)}
+            if sources.issuperset(outcome.code):
+                return file
+    return None
+
+
+def _enter_marks(row: Row, gradebook: Gradebook, name: str) -> Iterator[Note]:
     """Fill in the points and comments, and yield notes on them."""
     if row.outcome.status in (MISSING, WAITING):
         return
@@ -120,34 +161,43 @@ def _enter_marks(row: Row, gradebook: Gradebook, name: str) -> Iterator[str]:
             row.points[question] = round(grade.score, 2)
         deserved = grade.max_score if grade.auto_score is None else grade.auto_score
         if entry.is_outdated:
-            yield f"{question} has changed since it was marked by hand."
+            yield Note("mark-outdated", (question, row.outcome.digest))
         elif by_hand is not None and by_hand > grade.max_score:
-            yield f"{question} has {by_hand:g} points by hand, but is worth {grade.max_score:g}."
+            yield Note("over-maximum", (question, f"{by_hand:g}", f"{grade.max_score:g}"))
         elif by_hand is not None and by_hand < deserved and not row.comments[question]:
-            yield f"{question} lost points with no comment to say why."
+            yield Note("no-comment", (question,))
     if row.terms.total is not None and row.terms.total_for != row.outcome.digest:
-        yield "Their work has changed since their total was set by hand."
+        yield Note("total-outdated", (row.outcome.digest,))
     if row.terms.total_out_of not in (None, row.out_of):
-        yield f"Their total was set out of {row.terms.total_out_of:g}, and not {row.out_of:g}."
+        yield Note("total-out-of", (f"{row.terms.total_out_of:g}", f"{row.out_of:g}"))
     if own and not row.terms.due and (late := grade.assignment.total_seconds_late):
-        yield f"{late / 3600:.1f} hours late."  # by a due date that was set in nbgrader
+        yield Note("hours-late", (f"{late / 3600:.1f}",))  # by a due date that was set in nbgrader
 
 
-def _about_the_owner(row: Row, people: People) -> Iterator[str]:
+def _about_the_owner(row: Row, people: People) -> Iterator[Note]:
     yield from row.outcome.doubts
     if row.key.startswith(UNKNOWN) and not row.outcome.doubts:
-        yield f"Nothing says whose {row.outcome.file or 'file this'} is."
+        yield Note("no-owner", (row.outcome.file or "file this",))
     elif people.roster and row.key not in people.roster and not row.key.startswith(UNKNOWN):
-        yield "Not on the roster."
+        yield Note("not-on-roster")
 
 
-def _lateness(row: Row) -> Iterator[str]:
-    is_said = any("marks it late" in note for note in row.outcome.notes)  # as format 1 has it
-    if (
-        row.outcome.counted.origin.is_late
-        and not is_said
-        and not (row.terms.due and row.days_late is not None)
-    ):
-        yield "Canvas marks it late."
-    if row.days_late is None:
-        yield NO_TIME
+def _lateness(folder: ClassFolder, name: str, row: Row) -> Iterator[Note]:
+    terms, is_late = row.terms, row.outcome.counted.origin.is_late
+    if not (terms.due and terms.late_penalty) or terms.total is not None:  # no mark depends on it
+        yield from [Note("canvas-late")] * (
+            is_late and not (terms.due and row.days_late is not None)
+        )
+        yield from [Note("no-time")] * (row.days_late is None)
+    elif row.days_late is None and is_late:
+        yield Note("late-undecided", (name, row.key, row.outcome.file))
+    elif row.days_late is None:
+        yield Note("time-undecided", (name,))
+    elif (file := counted_file(folder, name, row)) and file.is_collected:
+        if file.digest.hex() in terms.handed_in:
+            return
+        claimed, seen = shown(file.time) or "none", exchange.first_seen(folder, name, row.key, file)
+        if not seen:
+            yield Note("time-unconfirmed", (claimed,))
+        elif (terms.days_late(replace(file, time=seen)) or 0) > row.days_late:
+            yield Note("time-contradicted", (name, row.key, claimed, shown(seen)))

@@ -5,13 +5,17 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.platforms import CANVAS, MOODLE, Origin
+from rnncourse.grader.handin.names import could_be
+from rnncourse.grader.handin.people import People
+from rnncourse.grader.handin.platforms import CANVAS, MOODLE, Origin, moodle_folder
 from rnncourse.grader.handin.receipts import HandedIn
+from rnncourse.grader.handin.roster import Student
 from rnncourse.grader.results.pages import page
 from rnncourse.grader.results.prose import as_html_for_jupyter
 from rnncourse.grader.results.standing import Row
@@ -22,33 +26,50 @@ from rnncourse.markup import KERNEL
 _CANVAS_KINDS = (".ipynb", ".json", ".txt", ".zip")
 
 
+class Upload(NamedTuple):
+    """The zip, and the students with a final mark whom it does and does not reach."""
+
+    content: bytes
+    reached: list[str]
+    unreached: list[str]
+    is_for_moodle: bool
+
+
 def feedback_zip(
-    folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
-) -> tuple[bytes, list[Row]]:
-    """Return the zip, and those students whom it cannot reach."""
-    by_account, files = defaultdict(list), {}
-    owed = [row for row in rows if row.total is not None]
-    for row in owed:
-        origin = _return_address(HandedIn(folder, assignment.name, row.key))
-        if (
-            origin
-            and row.is_ready
-            and row.student.canvas in ("", origin.canvas_user or row.student.canvas)
-        ):
+    folder: ClassFolder,
+    assignment: Assignment,
+    rows: Sequence[Row],
+    participants: Mapping[str, Student],
+) -> Upload:
+    """Return the feedback for each final mark. `participants` is from Moodle's worksheet."""
+    by_account, roster, files = defaultdict(list), People(folder).roster, {}
+    for row in rows:
+        if entry := participants.get(row.key):
+            origin: Origin | None = Origin(MOODLE, number=entry.participant, name=entry.name)
+        else:
+            origin = _return_address(HandedIn(folder, assignment.name, row.key))
+        if origin and (entry or _is_own(origin, row.student, row.key in roster)):
             by_account[origin.account].append((row, origin))
-    reached = [own[0] for own in by_account.values() if len(own) == 1]
+    reached = [own[0] for own in by_account.values() if len(own) == 1 and own[0][0].is_final]
     for row, origin in reached:
         feedback = page("feedback", assignment, row=row).encode(errors="replace")
         label = re.sub(r"[/\\]", "-", origin.label)
         if origin.platform == MOODLE:
-            name = re.sub(r"[_/\\]", " ", origin.name) or "Participant"
-            files[f"{name}_{origin.number}_assignsubmission_file/feedback.html"] = feedback
+            files[f"{moodle_folder(origin.name, origin.number)}/feedback.html"] = feedback
         elif label.lower().endswith(".zip"):
             files[_not_a_link(label)] = _zipped({"feedback.html": feedback})
         else:
             files[_not_a_link(label)] = _as_notebook(assignment, row)
-    keys = {row.key for row, _ in reached}
-    return _zipped(files), [row for row in owed if row.key not in keys]
+    keys = [row.key for row, _ in reached]
+    unreached = [row.key for row in rows if row.is_final and row.key not in keys]
+    return Upload(_zipped(files), keys, unreached, any(o.platform == MOODLE for _, o in reached))
+
+
+def _is_own(origin: Origin, student: Student, is_on_roster: bool) -> bool:
+    """Moodle would take a group's number for a participant's, and give the page to a stranger."""
+    if origin.platform == MOODLE and origin.name:
+        return is_on_roster and bool(student.name) and could_be(origin.name, student.name)
+    return student.canvas in ("", origin.canvas_user or student.canvas)
 
 
 def _return_address(own: HandedIn) -> Origin | None:

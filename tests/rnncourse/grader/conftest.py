@@ -1,14 +1,24 @@
 """A class with every assignment released, made once and copied for each test that changes it."""
 
+import json
 import os
 import shutil
 import sys
+from functools import cache
 
 import pytest
 
+from rnncourse.grader.commands import running
 from rnncourse.grader.folder import SETTINGS, ClassFolder, init, write_json
-from rnncourse.grader.marking.sandbox import find_sandbox
+from rnncourse.grader.marking import outcome
+from rnncourse.grader.marking.sandbox import Unavailable, find_sandbox
 from rnncourse.grader.release import release
+from rnncourse.grader.setting.assignment import read_assignment
+
+from instructor import NAME, run, zipped
+from students import changed, solved_by_student
+
+read_once, find_once, scores = cache(read_assignment), cache(lambda: find_sandbox([])), {}
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +33,25 @@ def template(tmp_path_factory):
 
 
 @pytest.fixture
+def remembered(monkeypatch):
+    """Try the sandbox and run each set of answers once, and not for each command."""
+    score_code = outcome.score_code
+
+    def score_once(assignment, cells, limits):
+        key = (id(assignment), *(cell for cell in cells if not cell.startswith("NAME = ")))
+        if key not in scores:
+            scores[key] = assignment, score_code(assignment, cells, limits)
+        marks, used_torch = scores[key][1]
+        return dict(marks), used_torch
+
+    monkeypatch.setattr(outcome, "score_code", score_once)
+    monkeypatch.setattr(running, "find_sandbox", lambda _: find_once())
+
+
+@pytest.fixture
 def folder(template, tmp_path, monkeypatch):
+    for module in ("folder", "grading"):
+        monkeypatch.setattr(f"rnncourse.grader.{module}.read_assignment", read_once)
     root = shutil.copytree(template.root, tmp_path / template.root.name)
     monkeypatch.chdir(root)
     return ClassFolder(root)
@@ -31,8 +59,25 @@ def folder(template, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def sandbox(template):
-    found = find_sandbox([template.root])
-    if not found.wrapper:
+    try:
+        return find_sandbox([template.root])
+    except Unavailable as reason:
         is_expected = os.environ.get("CI") and sys.platform == "linux"
-        (pytest.fail if is_expected else pytest.skip)(found.why_not)
-    return found
+        (pytest.fail if is_expected else pytest.skip)(str(reason))
+
+
+@pytest.fixture
+def deliver(folder, tmp_path):
+    """Grade a download, given as each file's answer to `bound` and the id typed in it."""
+    solved = solved_by_student(folder, NAME)
+
+    def content(answer, own_id=""):
+        cells = {"bound": answer, "identity": f'NAME = ""\nSTUDENT_ID = "{own_id}"'}
+        return json.dumps(changed(solved, cells))
+
+    def grade(files, *options, status=0):
+        archive = tmp_path / "download.zip"
+        archive.write_bytes(zipped({name: content(*said) for name, said in files.items()}))
+        run("grade", 1, archive, *options, status=status)
+
+    return grade

@@ -1,7 +1,6 @@
 """From release to gradebook, by the commands that an instructor types."""
 
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -9,13 +8,12 @@ from pathlib import Path
 import pytest
 
 from rnncourse.grader.folder import CHECKOUT, SETTINGS
-from rnncourse.grader.marking.sandbox import find_sandbox
 from rnncourse.grader.results import records
 
-from instructor import NAME, feedback, grades, run
+from instructor import NAME, draft, feedback, grades, run
 from students import changed, notebook_of, save, solved_by_student, with_mistake
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("remembered")]
 ROSTER = 'id,name\n1,=One+2\n2,"Two, Jr."\n3,<script>Three</script>\n4,Föur\n5,Five\n'
 
 
@@ -55,7 +53,7 @@ def test_from_a_zip_to_the_csv_feedback_and_summary(folder, inbox, tmp_path, cap
     assert "late" in table["2"]["notes"] and "cut short" in table["4"]["notes"]
     marking = (folder.path("autograded", NAME, "3") / f"{NAME}.ipynb").read_text("utf-8")
     for page in (
-        feedback(folder, "3"),
+        draft("3"),
         marking,
         Path("reports", f"{NAME}.html").read_text("utf-8"),
     ):
@@ -71,7 +69,7 @@ def test_marks_by_hand_survive_a_regrade(folder, inbox, tmp_path):
     run("mark", 1, "2", "bound", 11, status=1)
     run("grade", 1, "--student", "2")
     assert [grades()[key]["total"] for key in "12"] == ["100", "82"]
-    assert "Say why &lt;b&gt;" in feedback(folder, "2")
+    assert "Say why &lt;b&gt;" in draft("2") and "100 of 100" in feedback(folder, "1")
     first = folder.path("submitted", NAME, "2") / f"{NAME}.ipynb"
     again = save(
         tmp_path / "again.ipynb", changed(solved_by_student(folder, NAME), {"bound": "New."})
@@ -100,26 +98,6 @@ def test_grading_resumes_after_an_interrupt(folder, inbox, monkeypatch, capsys):
         run("grade", 1, inbox)
         assert expected in capsys.readouterr().out
     assert [row["total"] for row in grades().values()] == ["80", "75", "75", "0"]
-
-
-def test_without_bubblewrap_the_command_says_so(folder, inbox, monkeypatch, capsys):
-    monkeypatch.setenv("PATH", "")
-    run("grade", 1, inbox, "--require-isolation", status=1)
-    assert not (folder.root / "autograded").exists()
-    run("grade", 1, "--student", "1")
-    assert "NOT ISOLATED" in capsys.readouterr().err
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
-@pytest.mark.parametrize(
-    ("says", "remedy"),
-    [("Unknown option --size", "0.7 or newer"), ("setting up uid map: denied", "AppArmor")],
-)
-def test_a_bubblewrap_that_fails_has_its_remedy(says, remedy, tmp_path, monkeypatch):
-    (tmp_path / "bwrap").write_text(f"#!/bin/sh\necho 'bwrap: {says}' >&2; exit 1", "utf-8")
-    (tmp_path / "bwrap").chmod(0o700)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert remedy in find_sandbox([]).remedy
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need privileges")
@@ -180,50 +158,13 @@ def test_init_again_overwrites_nothing_and_mistakes_are_explained(folder, tmp_pa
         assert says in capsys.readouterr().err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="nbgrader has no exchange there")
-def test_the_round_trip_through_nbgraders_own_commands(folder, tmp_path):
-    exchange, home = tmp_path / "exchange", tmp_path / "student"
-    exchange.mkdir()
-    home.mkdir()
-
-    def nbgrader(place, *arguments):
-        options = [f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache'}"]
-        options += [f"--CourseDirectory.course_id={folder.course.course_id}"]
-        command = [sys.executable, "-m", "nbgrader", *arguments, *options]
-        return subprocess.run(command, cwd=place, check=True, capture_output=True, text=True).stdout
-
-    nbgrader(folder.root, "release_assignment", NAME)
-    nbgrader(home, "fetch_assignment", NAME)
-    slip = with_mistake(folder.released(NAME), "fading_loss", "power off by one")
-    save(home / NAME / f"{NAME}.ipynb", changed(solved_by_student(folder, NAME), slip))
-    assert "VALIDATION FAILED ON 1 CELL" in nbgrader(home, "validate", f"{NAME}/{NAME}.ipynb")
-    nbgrader(home, "submit", NAME)
-    nbgrader(folder.root, "collect", NAME)
-    nbgrader(folder.root, "autograde", NAME)
-    with folder.gradebook() as gradebook:
-        assert [each.score for each in gradebook.assignment_submissions(NAME)] == [75]
-    run("grade", 1)
-    assert [(row["total"], row["notes"]) for row in grades().values()] == [("75", "")]
-    save(home / NAME / f"{NAME}.ipynb", notebook_of(folder, NAME, "release"))
-    nbgrader(home, "submit", NAME)
-    nbgrader(folder.root, "collect", NAME, "--update")
-    run("grade", 1, save(tmp_path / "zz-by-mail.ipynb", solved_by_student(folder, NAME)))
-    assert [row["total"] for row in grades().values()] == ["75", "80"]
-    nbgrader(folder.root, "release_feedback", NAME)
-    nbgrader(home, "fetch_feedback", NAME)
-    (returned,) = (page.read_text(encoding="utf-8") for page in home.rglob("*.html"))
-    assert "should have weight 1" in returned and "number 1 of 2" in returned
-    run("rules", 1, "--count", "latest")
-    assert [row["total"] for row in grades().values()] == ["0", "80"]
-
-
 def test_the_manuals_example_can_be_released_and_graded(folder, tmp_path):
     manual = (CHECKOUT / "docs/teaching.md").read_text(encoding="utf-8")
     folder.source_file("a6_decay").write_text(manual.split("```")[1].removeprefix("py"), "utf-8")
     run("release", 6)
     run("grade", 6, save(tmp_path / "s1.ipynb", solved_by_student(folder, "a6_decay")))
     run("export", 6)
-    assert "s1,,,graded,6,10,6,,1," in Path("reports/a6_decay.csv").read_text(encoding="utf-8")
+    assert "s1,,,graded,6,10,6,,1,,no" in Path("reports/a6_decay.csv").read_text(encoding="utf-8")
 
 
 def test_a_stray_file_stays_with_the_owner_that_it_is_given(folder, tmp_path):

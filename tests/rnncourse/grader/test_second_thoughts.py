@@ -1,45 +1,17 @@
 """What an instructor corrects, or does in the wrong order."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from instructor import NAME, grades, run, zipped
-from students import changed, solved_by_student
+from instructor import NAME, column, grades, run, written
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("remembered")]
 CANVAS = (
     "Student,ID,SIS User ID,a1_rnn (900)\n"
     '"One, Student",11,1,\n"Two, Student",12,2,\n"Three, Student",13,3,55\n'
 )
 MOODLE = "Identifier,Full name,Email address,Grade,Last modified (submission)\n"
-
-
-@pytest.fixture
-def deliver(folder, tmp_path):
-    """Grade a download, given as each file's answer to `bound` and the id typed in it."""
-    solved = solved_by_student(folder, NAME)
-
-    def content(answer, own_id=""):
-        cells = {"bound": answer, "identity": f'NAME = ""\nSTUDENT_ID = "{own_id}"'}
-        return json.dumps(changed(solved, cells))
-
-    def grade(files, *options, status=0):
-        archive = tmp_path / "download.zip"
-        archive.write_bytes(zipped({name: content(*said) for name, said in files.items()}))
-        run("grade", 1, archive, *options, status=status)
-
-    return grade
-
-
-def written(text, name="list.csv"):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
-
-
-def column(heading):
-    return {key: row[heading] for key, row in grades().items()}
 
 
 @pytest.mark.parametrize("wrong", ["12", "13"])

@@ -9,10 +9,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from instructor import NAME, feedback, fill_sheet, grades, run, zipped
+from instructor import NAME, draft, fill_sheet, grades, run, zipped
 from students import changed, solved_by_student, with_mistake
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("remembered")]
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="  # noqa: E501
 
 
@@ -71,7 +71,7 @@ def test_a_term_on_canvas(folder, handouts, tmp_path, capsys):
     capsys.readouterr()
     run("grade", 1, "--jobs", 2, archive)
     said = capsys.readouterr().out.partition("These need a person")[2]
-    assert "p.jpg is not a notebook" in said and "13: Nothing says when" in said
+    assert "p.jpg is not a notebook" in said and "adjust a1_rnn 13 --handed-in" in said
     (stray,) = (key for key in grades() if key.startswith("unknown-"))
     assert f"{stray}: Whose is it?" in said and grades()["16"]["status"] == "missing"
     run("mark", 1, stray, "bound", 4, "--comment", "For Six.")
@@ -139,7 +139,7 @@ Gleicher;Name;0003;drei@example.org
 """
 
 
-def test_a_term_on_moodle(folder, handouts, tmp_path):
+def test_a_term_on_moodle(folder, handouts, tmp_path, capsys):
     first, corrected = handouts
     (roster := tmp_path / "liste.csv").write_text(REGISTRAR, encoding="utf-8")
     (worksheet := tmp_path / "bewertungen.csv").write_bytes(MOODLE)
@@ -158,7 +158,7 @@ def test_a_term_on_moodle(folder, handouts, tmp_path):
     (archive := tmp_path / "abgaben.zip").write_bytes(zipped(download))
     run("grade", 1, archive, "--worksheet", worksheet)
     run("rules", 1, "--due", "2026-03-02 23:59", "--late-penalty", 5)
-    assert f"data:image/png;base64,{PIXEL}" in feedback(folder, "0502")
+    assert f"data:image/png;base64,{PIXEL}" in draft("0502")
 
     run("sheet", 1, "bound")
     marks = {"0502": ("7,5", "=gut"), "0002": (10, ""), "0003": (10, "")}
@@ -180,6 +180,7 @@ def test_a_term_on_moodle(folder, handouts, tmp_path):
 
     filled, upload = tmp_path / "filled.csv", tmp_path / "feedback.zip"
     run("export", 1, "--into", worksheet, "--out", filled, "--feedback", upload)
+    assert "Upload filled.csv first, and feedback.zip after" in capsys.readouterr().out
     before, after = (
         list(csv.reader(io.StringIO(f.read_text("utf-8")))) for f in (worksheet, filled)
     )
@@ -208,7 +209,7 @@ def test_a_corrected_equation_costs_nothing_to_those_on_the_first_handout(folder
     (tmp_path / "in/second.ipynb").write_bytes(work(second, "", **stale))
     run("grade", 1, tmp_path / "in")
     assert [row["fading_loss"] for row in grades().values()] == ["10", "0"]
-    assert "earlier handout" in feedback(folder, "first")
+    assert "earlier handout" in draft("first")
 
 
 def test_bad_terms_are_explained_and_change_nothing(folder, tmp_path, capsys):
@@ -222,6 +223,8 @@ def test_bad_terms_are_explained_and_change_nothing(folder, tmp_path, capsys):
         (["adjust", 1, "One", "--count", "0"], "a notebook's number"),
         (["adjust", 1, "One", "--handed-in", "2026-03-02"], "no notebook"),
         (["adjust", 1, "Two", "--excuse"], "not a student here"),
+        (["adjust", 1, "One", "--late-penalty", 5], "needs a due date"),
+        (["grade", 1, "--handed-in", "2026-03-02"], "Name them too"),
         (["sheet", 1, "leaky_step"], "one of: bound, leaking"),
         (["import", 1, tmp_path / "list.csv"], "not a marking sheet"),
         (["export", 1, "--into", tmp_path / "list.csv"], "--column points="),

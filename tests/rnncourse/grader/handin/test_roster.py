@@ -24,21 +24,27 @@ def read_roster(path, **named):
     return roster_in(read_table(path, named))
 
 
-@pytest.mark.filterwarnings("ignore::rnnlib.text.EncodingGuess")
 @pytest.mark.parametrize(
     "content",
     [
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        ("sep=;\n" + SEMICOLONS).encode("cp1252"),
+        ("sep=;\n" + SEMICOLONS).encode(),
         SEMICOLONS.replace(";", "\t").encode("utf-16"),
         ("Spring term\n\n" + CLEAN + ",,\n\n").encode(),
         CLEAN.replace("007", '"=""007"""').replace("Student ID", " STUDENT_ID ").encode(),
         (CLEAN + CLEAN).encode(),
         *(
+            (CLEAN + footer).encode()
+            for footer in ("Total: 2", "Total,2,", ",TOTAL:,2", "2 students", "Printed: 2 May 2026")
+        ),
+        b"Student ID,Name,Surname,Email\n007,Zo\xc3\xab One,One,z@example.org\n"
+        b'12,"Two,",Jr.,t@example.org\n',
+        *(
             f"{headings}\nZoë;One;007;z@example.org\nTwo,;Jr.;12;t@example.org".encode()
             for headings in (
                 "Vorname;Nachname;Matrikelnummer;E-Mail",
+                "Name;Surname;Student ID;Email",
                 "Vorname;Name;Matr.-Nr.;E-Mail-Adresse",
                 "Prénom;Nom;Numéro d’étudiant;Courriel",
             )
@@ -48,6 +54,12 @@ def read_roster(path, **named):
 def test_a_roster_reads_the_same_however_it_was_saved(content, tmp_path):
     (tmp_path / "roster.csv").write_bytes(content)
     assert read_roster(tmp_path / "roster.csv") == TWO
+
+
+def test_a_name_that_is_like_a_footer_is_kept(tmp_path):
+    text = "id,name,surname\n1,Total,Count\n2,Ali,Ali\n3,,\n"
+    (tmp_path / "roster.csv").write_text(text, encoding="utf-8")
+    assert [s.name for s in read_roster(tmp_path / "roster.csv")] == ["Total Count", "Ali Ali", ""]
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_list(tmp_path):
@@ -86,9 +98,10 @@ def test_canvas_and_moodle_lists(tmp_path):
         ("id,name\n", "no students"),
         ("id,name\n7,One\n7,Two\n", "row 3, is the second student"),
         ("id,name\n7,Two, Jr.\n", "row 2, has more values"),
+        ("id,name\n7,One\nEnd of report\n", "row 3, has only"),
         ("id,name\n" + "7,One\n" * 10**6, "over 5 MB"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_roster_is_explained(text, says, tmp_path):
     (tmp_path / "roster.csv").write_text(text, encoding="utf-8")

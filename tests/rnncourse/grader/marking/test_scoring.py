@@ -12,7 +12,8 @@ from rnncourse.grader.folder import CHECKOUT
 from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.marking.outcome import Edition, grade_files
 from rnncourse.grader.marking.process import Limits
-from rnncourse.grader.marking.sandbox import Sandbox, find_sandbox
+from rnncourse.grader.marking.sandbox import NO_SANDBOX, find_sandbox
+from rnncourse.grader.notes import Note
 from rnncourse.grader.terms import Terms
 
 from students import changed, notebook_of, solved_by_student, with_body, with_mistake
@@ -35,10 +36,12 @@ def solved(template):
 def grade(template, assignment):
     released = nbformat.read(template.path("release", NAME) / f"{NAME}.ipynb", 4).cells
 
-    def run(*notebooks, **limits):
+    def run(*notebooks, sandbox=NO_SANDBOX, **limits):
         contents = [n if isinstance(n, bytes) else json.dumps(n).encode() for n in notebooks]
         files = [Delivered((f"file {k}",), content) for k, content in enumerate(contents)]
-        return grade_files([Edition(assignment, released)], files, Limits(**limits), Terms())
+        return grade_files(
+            [Edition(assignment, released)], files, Limits(sandbox, **limits), Terms()
+        )
 
     return run
 
@@ -86,7 +89,7 @@ def test_noise_costs_nothing(grade, solved, assignment):
         ("while True: print('again')", "out of time", "Does every loop end?"),
         ("import os; os._exit(0)", "crashed", "dead kernel"),
         ("hoard = np.ones(10**9)", "raises an error", "MemoryError"),
-        ("return np.zeros(10**7)", "unreadable result", "too large"),
+        ("return np.zeros(5 * 10**5)", "unreadable result", "too large"),
         ("return (", "raises an error", "not valid Python"),
         ("x = x @ x", "raises an error", "`x = x @ x`"),
         ("return {1}", "wrong in some other way", "a `set`"),
@@ -95,9 +98,9 @@ def test_noise_costs_nothing(grade, solved, assignment):
 def test_an_accident_costs_only_its_own_question(
     grade, solved, assignment, request, isolated, line, fault, says
 ):
-    sandbox = request.getfixturevalue("sandbox") if isolated else Sandbox()
+    sandbox = request.getfixturevalue("sandbox") if isolated else NO_SANDBOX
     notebook = changed(solved, with_body(assignment, "leaky_step", line))
-    outcome = grade(notebook, seconds=3 if fault == "out of time" else 30, sandbox=sandbox)
+    outcome = grade(notebook, seconds=1 if fault == "out of time" else 30, sandbox=sandbox)
     assert faults(outcome) == {"leaky_step": fault} and outcome.merit[1] == FULL - 10
     assert says in " ".join(outcome.marks["leaky_step"].sentences)
 
@@ -138,7 +141,7 @@ def test_a_shut_gates_trace_does_not_light_the_lamp(template):
     code = next(cell["source"] for cell in notebook["cells"] if cell["id"] == "answer-vote_weights")
     notebook = changed(notebook, {"answer-vote_weights": code.replace('"threshold": 0.4,', "")})
     files = [Delivered(("a",), json.dumps(notebook).encode())]
-    outcome = grade_files([Edition(gates, gates.cells)], files, Limits(), Terms())
+    outcome = grade_files([Edition(gates, gates.cells)], files, Limits(NO_SANDBOX), Terms())
     assert "0.4" in code and outcome.marks["vote_weights"].points == 15
 
 
@@ -156,7 +159,7 @@ def test_an_answer_in_pytorch_is_marked_and_noted(grade, solved, assignment):
     outcome = grade(
         changed(solved, with_body(assignment, "leaky_step", line)), seconds=60, megabytes=8000
     )
-    assert outcome.merit[1] == FULL and outcome.notes == ["An answer uses PyTorch."]
+    assert outcome.merit[1] == FULL and outcome.notes == [Note("uses-pytorch")]
 
 
 def test_tampering_earns_nothing(grade, template, assignment):
@@ -227,7 +230,7 @@ def leaky_step(x, h_prev, p):
             reached += "n"
     raise ValueError(reached)
 """
-        for box, expected in [(sandbox, ": nnnnnnn"), (Sandbox(), ": yyyyyyn")]:
+        for box, expected in [(sandbox, ": nnnnnnn"), (NO_SANDBOX, ": yyyyyyn")]:
             outcome = grade(changed(solved, {"answer-leaky_step": spy}), sandbox=box)
             assert expected in outcome.marks["leaky_step"].sentences[0]
 

@@ -1,27 +1,25 @@
 """Marking a written answer in nbgrader's formgrader, on a class that rnnlib graded."""
 
 import csv
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from rnncourse.grader.folder import ClassFolder
-from rnnlib.cli import main
-
 import lab
+from instructor import run
 from students import changed, save, solved_by_student
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 ANSWER = 'Since $a<b$,\n\n</pre><img src=x onerror="window.attacked=1">'
 
 
-def test_a_mark_typed_in_the_formgrader_reaches_the_export(browser, tmp_path, monkeypatch):
-    root = tmp_path / "course"
-    assert main(["class", "init", str(root)]) == 0
-    monkeypatch.chdir(root)
-    assert main(["class", "release", "1"]) == 0
-    notebook = changed(solved_by_student(ClassFolder(root), "a1_rnn"), {"bound": ANSWER})
-    assert main(["class", "grade", "1", str(save(tmp_path / "s1.ipynb", notebook))]) == 0
+def test_a_mark_typed_in_the_formgrader_reaches_the_export(
+    browser, template, remembered, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(root := shutil.copytree(template.root, tmp_path / "course"))
+    notebook = changed(solved_by_student(template, "a1_rnn"), {"bound": ANSWER})
+    run("grade", 1, save(tmp_path / "s1.ipynb", notebook))
     with lab.serve(tmp_path, ["jupyterlab"]) as (address, token, _):
         page = browser.new_page()
         page.goto(f"{address}/lab?token={token}")
@@ -35,7 +33,13 @@ def test_a_mark_typed_in_the_formgrader_reaches_the_export(browser, tmp_path, mo
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator("#bound").fill("7")
             page.locator("#bound").blur()
+        xsrf = {
+            "X-XSRFToken": next(c["value"] for c in page.context.cookies() if c["name"] == "_xsrf")
+        }
+        button = f"{address}/formgrader/api/submission/a1_rnn/s1/autograde"
+        said = page.request.post(button, headers=xsrf).json()
+        assert not said["success"] and "rnnlib class grade a1_rnn" in said["log"]
         assert not page.evaluate("window.attacked")
-    assert main(["class", "export", "1"]) == 0
+    run("export", 1)
     with (root / "reports/a1_rnn.csv").open(encoding="utf-8-sig", newline="") as table:
         assert [(row["total"], row["to_mark"]) for row in csv.DictReader(table)] == [("87", "1")]

@@ -32,7 +32,6 @@ def row(student, file="a1_rnn.ipynb"):
     return Row(student.key, student, Outcome(GRADED, file), Terms(), 100, {"all": 82.5})
 
 
-@pytest.mark.filterwarnings("ignore::rnnlib.text.EncodingGuess")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 @pytest.mark.parametrize("platform", FILES)
 def test_one_value_changes_and_no_other_byte(platform, encoding, tmp_path):

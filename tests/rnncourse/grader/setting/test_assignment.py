@@ -10,6 +10,7 @@ import nbformat
 import numpy as np
 import pytest
 import torch
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 from rnncourse.checker.catalogue import all_exercises
@@ -18,6 +19,7 @@ from rnncourse.grader.folder import CHECKOUT
 from rnncourse.grader.handin.deliveries import Delivered
 from rnncourse.grader.marking.outcome import Edition, grade_files
 from rnncourse.grader.marking.process import Limits
+from rnncourse.grader.marking.sandbox import NO_SANDBOX
 from rnncourse.grader.marking.scoring import score_here
 from rnncourse.grader.setting.assignment import draw_variant, read_assignment
 from rnncourse.grader.setting.checks import record
@@ -29,8 +31,16 @@ from students import notebook_of, solved_by_student
 
 SOURCES = {path.stem: path for path in sorted(CHECKOUT.glob("notebooks/assignments/*.py"))}
 SECRETS = [f"class {k}" for k in range(8)]
+OPPOSITES = ("class 0", "class 5")  # between them, they take both sides of each `# if DRAWN`
 each_assignment = pytest.mark.parametrize("name", SOURCES)
 pytestmark = pytest.mark.slow
+
+
+def thorough_but(values, *usual):
+    """Leave all but these values to `--thorough`."""
+    return [
+        each if each in usual else pytest.param(each, marks=pytest.mark.thorough) for each in values
+    ]
 
 
 @cache
@@ -51,7 +61,7 @@ def share(assignment, answers):
 
 
 @each_assignment
-@pytest.mark.parametrize("secret", SECRETS)
+@pytest.mark.parametrize("secret", thorough_but(SECRETS, *OPPOSITES))
 def test_each_mistake_is_named_and_costs_points(name, secret, tmp_path):
     assignment = version(name, secret)
     assert sum(assignment.points.values()) == 100
@@ -78,9 +88,25 @@ def test_each_mistake_is_named_and_costs_points(name, secret, tmp_path):
             assert check(wrong, scored.through).mistake == mistake.name
 
 
+@pytest.mark.parametrize(
+    ("name", "leaks", "holds"),
+    [("vote", 6, 10), ("vote", 7, 20), ("switch", 6, 10), ("counter", 7, 10), ("button", 5, 10)],
+)
+def test_a_unit_must_remember_for_as_long_as_the_handout_says(name, leaks, holds):
+    gates = version("a2_gates", SECRETS[0])
+    question = next(each for each in gates.questions if each.name == f"{name}_weights")
+
+    def points(cases, b_f):
+        return score_here(question, cases, lambda: question.answer() | {"b_f": b_f}).points
+
+    for cases in (gates.visible[question.name], gates.hidden[question.name]):
+        assert points(cases, leaks) < points(cases, holds) == question.points
+
+
 @each_assignment
-def test_a_solution_copied_from_another_class_fails(name):
-    pairs = itertools.permutations(SECRETS[:5], 2)
+@pytest.mark.parametrize("count", thorough_but([4, 20], 4))
+def test_a_solution_copied_from_another_class_fails(name, count):
+    pairs = list(itertools.permutations(SECRETS[:5], 2))[:count]
     shares = [share(version(name, ours), solutions(name, theirs)) for ours, theirs in pairs]
     assert max(shares) < 1 and np.median(shares) < 0.35, sorted(shares)
 
@@ -218,7 +244,7 @@ def test_the_solved_copy_scores_in_full_and_the_blank_one_nothing(name, template
         grade_files(
             [Edition(assignment, released)],
             [Delivered(("a",), json.dumps(notebook).encode())],
-            Limits(),
+            Limits(NO_SANDBOX),
             Terms(),
         )
         for notebook in (solved_by_student(template, name), notebook_of(template, name, "release"))
@@ -263,18 +289,30 @@ def test_the_students_copy_holds_no_solution_or_hidden_test(name, template):
         ) not in everything
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all the notebooks, so that each need not import torch and matplotlib again."""
+    manager = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    manager.start_kernel()
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
 @each_assignment
 @pytest.mark.parametrize("solved", [False, True], ids=["blank", "solved"])
-def test_run_all_works(name, solved, template):
+def test_run_all_works(name, solved, template, kernel):
     cells = solved_by_student(template, name) if solved else notebook_of(template, name, "release")
     notebook, place = nbformat.from_dict(cells), template.path("release", name)
-    NotebookClient(notebook, resources={"metadata": {"path": str(place)}}).execute()
+    afresh = f"import os\nos.chdir({str(place)!r})\n%reset -f"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+    (client := NotebookClient(notebook, km=kernel)).execute()
+    client.kc.stop_channels()
     count = len(template.released(name).questions)
     assert f"{count * solved} of {count}" in notebook.cells[-1].outputs[0].data["text/plain"]
     assert ("This cell runs once" in json.dumps(notebook)) == (not solved and name != "a2_gates")
 
 
-@pytest.mark.parametrize("secret", SECRETS[:4])
+@pytest.mark.parametrize("secret", thorough_but(SECRETS[:4], SECRETS[0]))
 def test_the_projects_baseline_can_be_beaten(secret):
     s = dict(solutions("a5_forecast", secret), torch=torch, nn=torch.nn)
     s["check"] = SimpleNamespace(ready=lambda *names: False)

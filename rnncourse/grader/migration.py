@@ -1,0 +1,146 @@
+"""Bringing a class folder of format 1 or 2, which stored its notes as sentences, to format 3."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from rnncourse.errors import CourseError
+from rnncourse.grader.folder import FORMAT, SETTINGS, ClassFolder, read_versioned, write_json
+from rnncourse.grader.handin.receipts import RECEIPTS, seal_of
+from rnncourse.grader.handin.times import kept
+from rnncourse.grader.marking.outcome import Outcome
+from rnncourse.grader.notes import Note
+from rnnlib.files import is_taken, write_whole
+
+BACKUP = "before-format-3"
+# The sentences as those releases wrote them. Today's wording is in `notes.py`.
+_SENTENCES = {
+    "not-a-notebook": r"(.*) is not a notebook\.",
+    "unreadable-file": r"(.*) (?P<detail>is (?:empty|cut short or damaged|a link, .*|a folder, .*"
+    r"|inside \d .*|not a whole zip file|an empty zip|damaged or locked .*|over \d+ MB, .*)"
+    r"|has over [\d,]+ cells .*|holds \d+ files, .*|cannot be opened \(.*)\.",
+    "wrong-assignment": r"(.*) has none of the questions of (\w+)\.",
+    "more-files": r"(\d+) more files are kept, and were not graded\.",
+    "only-receipt": r"Only Blackboard's receipt came, with no file\.",
+    "uses-pytorch": r"An answer uses PyTorch\.",
+    "stopped": r"(\w+): (out of time|out of memory|crashed)\.",
+    "defined-twice": r"(\w+) is written more than once, and the last one counts\.",
+    "no-comment": r"(.*) lost points with no comment to say why\.",
+    "not-on-roster": r"Not on the roster\.",
+    "also-under": r"The same notebook is also under (.*)\.",
+    "canvas-late": r"Canvas marks it late\.",
+    "hours-late": r"([\d.]+) hours late\.",
+    "no-time": r"Nothing says when it was handed in, so it has no late penalty yet\.",
+    "no-owner": r"Nothing says whose (.*) is\.",
+    "evidence-conflicts": r"Whose is it\? Here (?P<detail>.*)\.",
+    "name-differs": r"It seems to be by (.*), but the name on (\w+) is (.*)\.",
+    "other-canvas-account": r"It seems to be by (.*), but comes from another account on Canvas\.",
+    "second-account": r"It seems to be by (.*), who handed in from another account\.",
+    "namesakes": r"It may be by (.*), but two accounts have that name\.",
+    "identity-differs": r"Their (\w+) differs: are they all by one student\?",
+    "came-together": r"Their last two notebooks came together\. Is the right one counted\?",
+    "later-answers": r"A later notebook has other written answers than the one that counts\.",
+    "stray-prose": r"A written answer is blank, but they wrote under no question\.",
+    "mark-outdated": r"(.*) has changed since it was marked by hand\.",
+    "over-maximum": r"(.*) has (\S+) points by hand, but is worth (\S+)\.",
+    "total-outdated": r"Their work has changed since their total was set by hand\.",
+    "total-out-of": r"Their total was set out of (\S+), and not (\S+)\.",
+    "remark": r"(.*)",
+}
+Json = dict[str, Any]
+
+
+def migrate(folder: ClassFolder) -> None:
+    """Rewrite each older file, and keep it under `BACKUP`. If this is stopped, it can be rerun."""
+    if read_versioned(folder.root / SETTINGS)[0] == FORMAT:
+        return
+    for name in folder.released_names():
+        _drop_hidden_tests(folder, folder.path("source", name) / f"{name}.ipynb")
+    for file, convert in _files_of(folder):
+        try:
+            version, data = read_versioned(file)
+            converted = convert(data) if version < FORMAT else None
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            if file.name == RECEIPTS:  # a student can hand in anything under that name
+                continue
+            raise CourseError(f"{file} cannot be read. Restore it from a backup.") from None
+        if converted is not None:
+            _back_up(folder, file)
+            write_json(file, converted)
+    (folder.root / SETTINGS).chmod(0o600)
+    print(f"The class is now of format {FORMAT}. The files that changed are kept in {BACKUP}/.")
+
+
+def note_from(sentence: str, work: str = "") -> Note:
+    """Return the note that a sentence stood for. `work` is the digest of the student's answers."""
+    matches = ((code, re.fullmatch(form, sentence, re.DOTALL)) for code, form in _SENTENCES.items())
+    code, match = next((code, match) for code, match in matches if match)
+    if detail := match.groupdict().get("detail"):
+        return Note(code, match.groups()[:-1], detail)
+    return Note(code, match.groups() + (work,) * code.endswith("-outdated"))
+
+
+def _files_of(folder: ClassFolder) -> Iterator[tuple[Path, Callable[[Json], Json]]]:
+    """The settings come last, since their format is the sign that all is done."""
+    root, course = folder.root, folder.course
+    for place in (course.submitted_directory, "earlier", "assigned"):
+        for file in (root / place).rglob(RECEIPTS):
+            yield file, lambda data: _receipts(data) | {"seal": seal_of(folder)}
+    for file in (root / course.autograded_directory).rglob("outcome.json"):
+        yield file, _outcome
+    for file in root.glob("rules/*.json"):
+        yield file, partial(_rules, folder, file.stem)
+    for pattern in ("assigned/*/*/*.json", "students.json", SETTINGS):
+        yield from ((file, dict) for file in root.glob(pattern))
+
+
+def _receipts(data: Json) -> Json:
+    for receipt in data["files"].values():
+        receipt |= {key: str(receipt.get(key, "")) for key in ("from", "problem")}
+        for key in (key for key in ("time", "arrived") if receipt.get(key)):
+            receipt[key] = kept(datetime.fromisoformat(receipt[key]))
+        receipt["folders"] = list(map(str, receipt.get("folders", [])))
+        receipt["number"] = int(receipt["number"])
+        receipt["doubt"] = asdict(note_from(receipt["doubt"])) if receipt.get("doubt") else None
+    return data
+
+
+def _outcome(data: Json) -> Json:
+    for kind in ("notes", "doubts"):
+        notes = map(note_from, data.get(kind, []))
+        # Format 1 stored this one, which is now read from the file's name.
+        data[kind] = [asdict(note) for note in notes if note.code != "canvas-late"]
+    return data
+
+
+def _rules(folder: ClassFolder, name: str, data: Json) -> Json:
+    for key, terms in data["students"].items():
+        file = folder.path("autograded", name, key) / "outcome.json"
+        graded = read_versioned(file)[1] if file.exists() else {"code": [], "written": {}}
+        work = Outcome("", code=graded["code"], written=graded["written"]).digest
+        terms["settled"] = [asdict(note_from(each, work)) for each in terms.get("settled", [])]
+    return data
+
+
+def _drop_hidden_tests(folder: ClassFolder, solved: Path) -> None:
+    """They served `nbgrader autograde`. Left in, they would pass for the instructor's own edits."""
+    if solved.exists() and b"import hidden_points" in solved.read_bytes():
+        notebook = nbformat.read(solved, as_version=4)
+        ours = r"(?s)\n### BEGIN HIDDEN TESTS\nfrom rnnlib\.classroom\.autograde .*?### END[^\n]*"
+        for cell in notebook.cells:
+            cell.source = re.sub(ours, "", cell.source)
+        _back_up(folder, solved)
+        write_whole(solved, nbformat.writes(notebook))
+
+
+def _back_up(folder: ClassFolder, file: Path) -> None:
+    (folder.root / BACKUP).mkdir(mode=0o700, exist_ok=True)
+    copy = folder.root / BACKUP / file.relative_to(folder.root)
+    if not is_taken(copy):
+        write_whole(copy, file.read_bytes())
