@@ -10,6 +10,7 @@ from rnnlib.cli import explore, language_models
 from rnnlib.cli.parsing import Parser
 from rnnlib.cli.terminal import print_any_character
 from rnnlib.doors import COURSE_COMMANDS, door
+from rnnlib.threads import limit_spinning
 
 INTERRUPTED = 130
 _, __getattr__ = door(__name__)
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     is_for_the_course = bool(words) and words[0] in COURSE_COMMANDS
     parse = __getattr__("parse_course_command") if is_for_the_course else _parser().parse_args
     args = parse(words)
+    if not is_for_the_course:  # JupyterLab, and so every notebook, would inherit the setting
+        limit_spinning()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(message)

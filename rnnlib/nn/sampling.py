@@ -16,6 +16,7 @@ from rnnlib.nn.language_model import LanguageModel, evaluating
 from rnnlib.text import Vocabulary
 from rnnlib.text.reading import tidy
 from rnnlib.text.vocabulary import UNKNOWN
+from rnnlib.threads import single_threaded
 
 _LOOK_ALIKES = ('"“”', "'‘’", "-–—")
 _LISTED = 10
@@ -75,7 +76,7 @@ def sample(
         return chosen
 
     ids = prompt_ids(vocabulary, prompt)
-    with evaluating(model):
+    with evaluating(model), single_threaded():
         return vocabulary.decode(continue_ids(model, ids, length, choose_aloud))
 
 

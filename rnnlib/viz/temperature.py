@@ -10,6 +10,7 @@ from rnnlib.nn import LanguageModel, UnseenTokens, sample
 from rnnlib.nn.language_model import evaluating
 from rnnlib.nn.sampling import describe_unseen, next_probabilities, prompt_ids
 from rnnlib.probe.reading import reader_of
+from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import packed_model
 from rnnlib.viz.palette import GREY, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure
@@ -51,6 +52,7 @@ class TemperatureBench(SavableWidget):
     def _again(self, _change: object) -> None:
         self.result = self._work_out(**self.controls)
 
+    @single_threaded()
     def _work_out(self, prompt: str, temperature: float, top_k: int | None, seed: int) -> Any:
         model, vocabulary = self._network, self._network.vocabulary
         asked = {"prompt": prompt, "temperature": temperature, "top_k": top_k, "seed": seed}
