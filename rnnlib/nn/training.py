@@ -36,6 +36,7 @@ class Training:
 
     However the run ends, `model` is left with the weights that did best on a small slice of the
     training text, which is not trained on. `settings` override the fields of the `Recipe`.
+    `latest` is the last update made, and `checks` has the loss on that slice, by update.
     """
 
     def __init__(
@@ -68,6 +69,8 @@ class Training:
         self.model.to(_usable(device))
         self.best_loss, self.best_step = self._check() if resume else math.inf, 0
         self._best_weights = copy.deepcopy(self.model.state_dict())
+        self.latest: Progress | None = None
+        self.checks: dict[int, float] = {}
         self._file = None if out is None else Path(out).expanduser()
         self.kept = self._file and make_way(self._file)
         self._last_seen = self._stamp()
@@ -77,20 +80,21 @@ class Training:
             yield from self._run()
 
     def _run(self) -> Generator[Progress, None, None]:
-        checks_made, unchecked = 0, None
+        checks_made, self.latest = 0, None
+        self.checks.clear()
         if self.best_loss < math.inf:
             self._save()  # a resumed model is the best so far
         try:
             for progress in updates(self.model, self._ids, self.recipe, self.budget, self._rng):
-                unchecked = progress.step
+                self.latest = progress
                 # Checks crowd towards the start, where a short text has its best moment.
                 if (due := int(CHECKS * math.sqrt(progress.spent))) > checks_made:
                     progress = progress._replace(check_loss=self._keep_if_best(progress.step))
-                    checks_made, unchecked = due, None
+                    checks_made = due
                 yield progress
         finally:
             if not sys.is_finalizing():  # torch aborts if it is used while Python shuts down
-                self._finish(unchecked)
+                self._finish()
 
     def __str__(self) -> str:
         weights, recipe = sum(p.numel() for p in self.model.parameters()), self.recipe
@@ -117,9 +121,9 @@ class Training:
         scores = np.log1p(np.bincount(sample, minlength=len(self.model.vocabulary)))
         self.model.read_out.bias.data.copy_(torch.from_numpy(scores - scores.mean()))
 
-    def _finish(self, unchecked_step: int | None) -> None:
-        if unchecked_step:
-            self._keep_if_best(unchecked_step)
+    def _finish(self) -> None:
+        if self.latest and self.latest.step not in self.checks:
+            self._keep_if_best(self.latest.step)
         self.model.load_state_dict(self._best_weights)
         self.model.eval()
 
@@ -135,6 +139,7 @@ class Training:
             self._best_weights = copy.deepcopy(self.model.state_dict())
             self._save()
             self.best_loss, self.best_step = loss, step
+        self.checks[step] = loss
         return loss
 
     def _save(self) -> None:

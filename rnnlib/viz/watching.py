@@ -25,25 +25,29 @@ def watch_losses(losses: Iterable[float], total: int, write: Callable[[], str]) 
             view.record(loss, step / total)
     except KeyboardInterrupt:
         print(f"\rStopped at update {len(view.losses):,}.".ljust(60))
+        view.draw()
+        view.add_sample(f"{len(view.losses):,}")
     return view.losses
 
 
 def watch(training: Training, prompt: str = "") -> None:
     """Run a `Training`. If you interrupt it, it keeps the best model so far."""
     view = _LiveView(lambda: prompt + sample(training.model, prompt, 160, seed=0), (0, 0.1, 0.4))
+    view.checks = training.checks
     ticks = iter(progress_bar(range(100)))
     try:
         with closing(iter(training)) as updates:
             shown = 0
             for progress in updates:
-                if progress.check_loss is not None:
-                    view.checks[progress.step] = progress.check_loss
                 view.record(progress.loss, progress.spent)
                 while shown < int(101 * progress.spent):
                     next(ticks, None)
                     shown += 1
     except KeyboardInterrupt:
+        if training.latest and training.latest.step > len(view.losses):
+            view.losses.append(training.latest.loss)  # stopped while that update was being checked
         print(f"\rStopped at update {len(view.losses):,}; the best model is kept.".ljust(60))
+        view.draw()
     view.add_sample(f"best ({training.best_step:,})")
 
 
@@ -53,8 +57,9 @@ class _LiveView:
     def __init__(self, write: Callable[[], str], sample_at: Iterable[float] = SAMPLE_AT) -> None:
         self.losses: list[float] = []
         self.checks: dict[int, float] = {}
-        self._write, self._sample_at, self._redraws = write, list(sample_at), 0
-        self._rows: list[str] = []
+        self._write, self._sample_at = write, list(sample_at)
+        self._redraws = 0
+        self._rows: dict[str, str] = {}
         self._curve, self._table = (
             display({"text/plain": ""}, raw=True, display_id=True) for _ in range(2)
         )
@@ -64,8 +69,13 @@ class _LiveView:
         if self._sample_at and spent >= self._sample_at[0]:
             self._sample_at = [share for share in self._sample_at if share > spent]
             self.add_sample(f"{len(self.losses):,}")
-        if int(REDRAWS * spent) > self._redraws and self._curve:
+        if int(REDRAWS * spent) > self._redraws:
             self._redraws = int(REDRAWS * spent)
+            self.draw(spent)
+
+    def draw(self, spent: float = 1) -> None:
+        """Draw the losses so far across this share of the width."""
+        if self._curve and self.losses:
             data, metadata = self._picture(spent).bundle()
             self._curve.update(data, metadata=metadata, raw=True)
 
@@ -73,9 +83,10 @@ class _LiveView:
         left = 'style="text-align:left;vertical-align:top"'
         # MathJax leaves a <pre> alone, so a $ in a sample stays a dollar sign.
         text = f'<pre style="white-space:pre-wrap;margin:0">{html.escape(self._write())}</pre>'
-        self._rows.append(f"<tr><td {left}>{label}</td><td {left}>{text}</td></tr>")
+        self._rows[label] = f"<tr><td {left}>{label}</td><td {left}>{text}</td></tr>"
         head = f"<tr><th {left}>update</th><th {left}>what the model writes</th></tr>"
-        table = f'<table style="width:756px;margin:0;table-layout:auto">{head}{"".join(self._rows)}'
+        rows = "".join(self._rows.values())
+        table = f'<table style="width:756px;margin:0;table-layout:auto">{head}{rows}'
         if self._table:
             self._table.update({"text/html": f"{table}</table>"}, raw=True)
 
@@ -93,4 +104,6 @@ class _LiveView:
             axes.set(xlabel="update", ylabel="loss (nats per character)")
             axes.set_xlim(0, len(steps) / spent)
             axes.grid(alpha=0.2)
-        return Picture(figure, "The loss at each update of the training run.")
+        return Picture(
+            figure, f"The loss at each update of the training run, up to {len(steps):,}."
+        )
