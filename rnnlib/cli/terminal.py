@@ -33,10 +33,12 @@ def progress(task: str, total: int) -> Iterator[Callable[[int], object]]:
         with tqdm(total=total, delay=QUIET_SECONDS, leave=False, bar_format=layout) as bar:
             yield bar.update
         return
-    start, done, due = monotonic(), 0, float(QUIET_SECONDS)
+    start, done, due = 0.0, 0, float(QUIET_SECONDS)
 
     def advance(count: int) -> None:
-        nonlocal done, due
+        nonlocal start, done, due
+        if not done:  # time spent on setting up would spoil the estimate
+            start = monotonic()
         done = min(done + count, total)
         if (elapsed := monotonic() - start) >= due:
             due = elapsed + SECONDS_BETWEEN_LINES
