@@ -25,7 +25,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
 from torch.utils.data import DataLoader, Dataset
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import explore, record, viz
 
 SEED = 0  # decides every random draw below; try another
@@ -684,4 +684,6 @@ You cannot tell, since always saying "not spam" scores the same. Compare with th
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(18)

@@ -24,7 +24,7 @@ import torch.nn.functional as F
 from matplotlib.cbook import get_sample_data
 from torch import nn
 
-from rnncourse.lesson import checked, diagram, guess, progress, reveal
+from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import explore, viz
 from rnnlib.tasks import bicycles
 
@@ -401,7 +401,7 @@ r"""
 """
 
 # %%
-guess("up or down")
+guess("up or down", unit="%")
 
 
 # %% tags=["trained"]
@@ -686,4 +686,6 @@ Nothing yet. Train several seeds, and see whether the lead is larger than the di
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(19)
