@@ -16,7 +16,7 @@ class AutogradeGuard(NotebookExporter):
 
     def __init__(self, parent: Any, **options: Any) -> None:
         _refuse(parent, "run the students' code outside the sandbox", "grade")
-        super().__init__(parent=parent, **options)
+        super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
 
 
 class FeedbackGuard(HTMLExporter):
@@ -24,7 +24,7 @@ class FeedbackGuard(HTMLExporter):
 
     def __init__(self, parent: Any, **options: Any) -> None:
         _refuse(parent, "show students marks that are not final", "export")
-        super().__init__(parent=parent, **options)
+        super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
 
 
 def _refuse(converter: Any, harm: str, command: str) -> None:

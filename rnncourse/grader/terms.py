@@ -70,7 +70,8 @@ class Rules:
     def of(self, key: str | None) -> Terms:
         """Return a student's terms, or for None the class's."""
         terms = self._class | self._students.get(key or "", {})
-        return Terms(**terms | {"settled": tuple(map(Note.from_json, terms.get("settled", ())))})
+        terms["settled"] = tuple(map(Note.from_json, terms.get("settled", ())))
+        return Terms(**terms)
 
     def settle(self, key: str, notes: Sequence[Note]) -> None:
         """Save the notes that are accepted for a student, in place of any before."""

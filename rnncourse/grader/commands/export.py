@@ -55,6 +55,8 @@ def export(args: Namespace) -> None:
         if listed:
             print(harmless(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
     list_what_is_open(rows)
+    if upload and not upload.reached and not upload.unreached:
+        raise CourseError(f"{args.feedback} was not written: no mark is final yet.")
     if upload and not upload.reached:
         raise CourseError(
             f"{args.feedback} was not written: no final mark can go back through Canvas or Moodle. "

@@ -67,8 +67,12 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
         q: [p for row in graded if (p := row.points[q]) is not None] for q in assignment.points
     }
     means = {question: statistics.fmean(points) for question, points in marked.items() if points}
-    found = {"faults": faults(assignment, rows), "matters": open_matters(rows), "means": means}
-    found["unisolated"] = unisolated.runs(folder, name)
+    found = {
+        "faults": faults(assignment, rows),
+        "matters": open_matters(rows),
+        "means": means,
+        "unisolated": unisolated.runs(folder, name),
+    }
     summary = folder.root / "reports" / f"{name}.html"
     write_whole(summary, page("summary", assignment, rows=rows, graded=graded, **found))
     return summary

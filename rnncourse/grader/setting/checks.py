@@ -15,14 +15,19 @@ from rnncourse.checker.result import Progress, Result, Status
 from rnncourse.errors import CourseError
 from rnncourse.grader.setting import wire
 from rnncourse.grader.setting.questions import Question, run_weights
+from rnnlib.threads import use_one_thread
 
 FORMAT = 1
 
 
 class Checks:
-    """An assignment's `check`. It reads the file that was handed out beside the notebook."""
+    """An assignment's `check`. It reads the file that was handed out beside the notebook.
+
+    Making one puts the kernel on one thread, so that the notebook keeps its pace on a busy machine.
+    """
 
     def __init__(self, file: str | os.PathLike[str]) -> None:
+        use_one_thread()
         try:
             data = json.loads(Path(file).read_bytes())
             version, questions = data["format"], data["questions"]

@@ -229,8 +229,11 @@ def test_bad_terms_are_explained_and_change_nothing(folder, tmp_path, capsys):
         (["import", 1, tmp_path / "list.csv"], "not a marking sheet"),
         (["export", 1, "--into", tmp_path / "list.csv"], "--column points="),
         (["export", 1, "--into", tmp_path / "list.csv", "--out", tmp_path / "list.csv"], "itself"),
-        (["export", 1, "--feedback", tmp_path / "f.zip"], "Canvas or Moodle"),
+        (["export", 1, "--feedback", tmp_path / "f.zip"], "no mark is final"),
     ]:
         run(*arguments, status=1)
         assert says in capsys.readouterr().err
     assert not (folder.root / "rules").exists()
+    run("adjust", 1, "One", "--total", 5, "--reason", "By e-mail.")
+    run("export", 1, "--feedback", tmp_path / "f.zip", status=1)
+    assert "Canvas or Moodle" in capsys.readouterr().err

@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import os
 import re
+import subprocess
+import sys
 from functools import cache
 from types import SimpleNamespace
 
@@ -333,6 +336,16 @@ def test_the_projects_baseline_can_be_beaten(secret):
         torch.maximum(dear * short, (dear - 1) * short).mean().backward()
         optimizer.step()
     assert s["report"](model, s["test"]) > 0.1
+
+
+def test_an_assignment_puts_its_kernel_on_one_thread(template):
+    code = (
+        "import sys, threadpoolctl; from rnnlib.classroom import Checks; Checks(sys.argv[1]); "
+        "print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()} <= {1})"
+    )
+    command = [sys.executable, "-c", code, template.path("release", "a1_rnn") / "a1_rnn.checks"]
+    unset = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    assert subprocess.check_output(command, env=unset, text=True).strip() == "True"
 
 
 def test_a_missing_checks_file_is_explained(tmp_path):
