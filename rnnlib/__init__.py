@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from rnnlib.cell import Cell
     from rnnlib.nn import load
     from rnnlib.probe import Trace, trace
-    from rnnlib.probe.recording import record
+    from rnnlib.probe.record import record
+    from rnnlib.taps import tap
     from rnnlib.text import read_text
     from rnnlib.viz import explore
 
-__all__ = ["Cell", "Trace", "explore", "load", "read_text", "record", "trace"]
+__all__ = ["Cell", "Trace", "explore", "load", "read_text", "record", "tap", "trace"]
 _FROM_THE_COURSE, _forward = door(__name__)
 __all__ += _FROM_THE_COURSE
 
@@ -23,7 +24,8 @@ _HOMES = {
     "explore": "viz",
     "load": "nn",
     "read_text": "text",
-    "record": "probe.recording",
+    "record": "probe.record",
+    "tap": "taps",
     "trace": "probe",
 }
 _PACKAGES = ("exercises", "nn", "probe", "scratch", "tasks", "text", "viz")

@@ -1,5 +1,6 @@
 """Array types, guards that turn a wrong shape into a readable error, and the way to tensors."""
 
+from collections.abc import Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -69,10 +70,22 @@ def to_numpy(value: Any) -> Array:
     return (tensor.float() if "bfloat16" in str(tensor.dtype) else tensor).numpy()
 
 
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield what is inside nested lists, tuples and dicts."""
+    if isinstance(value, list | tuple | Mapping):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(each)
+    else:
+        yield value
+
+
 def cast_like(value: Any, like: Any) -> Any:
     """Return `value` as the same kind of array as `like`: library, precision and device."""
-    array = to_numpy(value).copy()  # torch refuses a reversed view
-    return like.new_tensor(array) if hasattr(like, "new_tensor") else array.astype(like.dtype)
+    array = to_numpy(value)
+    # Copied, since torch refuses a reversed view.
+    return (
+        like.new_tensor(array.copy()) if hasattr(like, "new_tensor") else array.astype(like.dtype)
+    )
 
 
 def tanh(a: Any) -> Any:

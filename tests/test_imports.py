@@ -17,7 +17,7 @@ from rnnlib.doors import DOORS
 ROOT = Path(__file__).parent.parent
 # Each line may import from itself and from the lines above it.
 TIERS = [
-    "rnnlib.arrays rnnlib.cell rnnlib.doors rnnlib.files rnnlib.limits rnnlib.threads",
+    "rnnlib.arrays rnnlib.cell rnnlib.doors rnnlib.files rnnlib.limits rnnlib.taps rnnlib.threads",
     "rnnlib.text rnnlib.tasks",
     "rnnlib.scratch",
     "rnnlib.nn",

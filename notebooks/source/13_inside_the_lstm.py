@@ -536,7 +536,7 @@ At every step its old state and its input are mixed and passed through $\tanh$ t
 
 **The original papers.** Karpathy, Johnson and Fei-Fei, *Visualizing and Understanding Recurrent Networks* (2015), found quote cells in *War and Peace*. Levy, Lee, FitzGerald and Zettlemoyer, *Long Short-Term Memory as a Dynamically Computed Element-wise Weighted Sum* (2018), read the cell state as a sum of contributions.
 
-You can now open any built-in RNN, LSTM or GRU in the same way: `probe.Reader` wraps a model of your own for `explore`. One question is left over. The bracket cell counts, but roughly, and we have only seen it count to three. Could a network learn to count *exactly*, and far beyond anything that it was trained on?
+You can now open any RNN, LSTM or GRU in the same way: `explore` also takes a PyTorch model of your own. One question is left over. The bracket cell counts, but roughly, and we have only seen it count to three. Could a network learn to count *exactly*, and far beyond anything that it was trained on?
 """
 
 # %%

@@ -1,57 +1,60 @@
-"""Catching the call that a recurrent module makes into PyTorch's C++, with all that it passes.
+"""The call that a recurrent module makes into PyTorch's C++, with all that it passes.
 
 That call has the weights as they are really used, after any pruning, normalising or dropout.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
-from torch.overrides import TorchFunctionMode
 
-from rnnlib.nn.stock import OPERATIONS, STEPS
+from rnnlib.arrays import leaves
+from rnnlib.nn.builtin import OPERATIONS, STEPS, by_layer
 
 _LAYERS = {operation: mode for mode, operation in OPERATIONS.items()}
 _CELLS = {getattr(torch, f"{mode.lower()}_cell"): mode for mode in STEPS}
+MODES = _LAYERS | _CELLS
 
 
-@dataclass(frozen=True)
 class Call:
-    """One call in the course's layout. A packed batch is padded, with its longest line first."""
+    """One call of `torch.lstm`, `torch.lstm_cell` or their kin."""
 
-    mode: str
-    xs: Tensor  # (time, batch, input)
-    state: list[Tensor]  # h, and for an LSTM c, each (layers * directions, batch, hidden)
-    weights: list[list[dict[str, Any]]]  # by layer and direction
-    is_cell: bool = False
-    batch_first: bool = False
-    batch_sizes: Tensor | None = None
-    dropout: float = 0.0
-
-    @classmethod
-    def of(cls, operation: Any, arguments: Sequence[Any]) -> Self:
-        """Read the arguments of `torch.lstm`, `torch.lstm_cell` and their kin."""
-        if operation in _CELLS:
+    def __init__(self, operation: Any, arguments: Sequence[Any]) -> None:
+        self.operation, self.arguments = operation, arguments
+        self.mode, self.is_cell = MODES[operation], operation in _CELLS
+        self.batch_sizes: Tensor | None = None
+        self.batch_first, self.dropout = False, 0.0
+        if self.is_cell:
             x, state, *flat = arguments
-            p = _named([w for w in flat if w is not None], flat[-1] is not None)
-            return cls(_CELLS[operation], x[None], [s[None] for s in _listed(state)], [[p]], True)
+            self.data, self.state = x[None], [part[None] for part in leaves(state)]
+            self.weights = by_layer(flat, flat[-1] is not None)
+            return
         if isinstance(arguments[3], bool):
-            (xs, *rest, batch_first), batch_sizes = arguments, None
+            data, *rest, self.batch_first = arguments
         else:
-            (xs, batch_sizes, *rest), batch_first = arguments, False
-        state, flat, has_biases, layers, dropout, training, both_ways = rest
-        ways, each = 1 + both_ways, len(flat) // (layers * (1 + both_ways))
-        named = [_named(flat[k : k + each], has_biases) for k in range(0, len(flat), each)]
-        weights = [named[k : k + ways] for k in range(0, len(named), ways)]
-        padded, layout = _padded(xs, batch_sizes, batch_first), (False, batch_first, batch_sizes)
-        return cls(_LAYERS[operation], padded, _listed(state), weights, *layout, dropout * training)
+            data, self.batch_sizes, *rest = arguments
+        state, self._flat, self._has_biases, layers, dropout, self._training, bidirectional = rest
+        self.data: Tensor = data.transpose(0, 1) if self.batch_first else data
+        # h, and for an LSTM c, each (layers * directions, batch, hidden)
+        self.state: list[Tensor] = list(leaves(state))
+        self.weights = by_layer(self._flat, self._has_biases, layers, bidirectional)
+        self.dropout = dropout * self._training
+
+    @cached_property
+    def xs(self) -> Tensor:
+        """The inputs, `(time, batch, input)`. A packed batch is padded, with its longest first."""
+        return self.padded(self.data)
 
     @property
+    def is_bidirectional(self) -> bool:
+        """Whether each layer also reads from the end."""
+        return len(self.weights[0]) > 1
+
+    @cached_property
     def lengths(self) -> Tensor:
         """The number of real steps in each sequence."""
         steps, batch = self.xs.shape[:2]
@@ -59,80 +62,90 @@ class Call:
             return torch.full((batch,), steps)
         return (self.batch_sizes[:, None] > torch.arange(batch)).sum(dim=0)
 
-    def taken_apart(self, result: Any) -> tuple[Tensor, list[Tensor]]:
-        """Return the top layer's `h` at every step, and the last state, from the call's result."""
-        if self.is_cell:
-            last = [part[None] for part in _listed(result)]
-            return last[0], last
-        return _padded(result[0], self.batch_sizes, self.batch_first), list(result[1:])
+    def make(self) -> tuple[Any, list[tuple[Tensor, Tensor]]]:
+        """Return the call's result, and each layer's padded inputs and `h`."""
+        if len(self.weights) == 1:
+            result = self.operation(*self.arguments)
+            return result, [(self.xs, self.outputs_in(result))]
+        if self.data.is_cpu:  # where PyTorch also goes layer by layer, so the bits are the same
+            return self._layer_by_layer()
+        result = self.operation(*self.arguments)
+        with torch.no_grad(), torch.random.fork_rng([self.data.device]):
+            *lower, (xs, _) = self._layer_by_layer()[1]
+        return result, [*lower, (xs, self.outputs_in(result))]
 
-    def put_together(self, hs: Tensor, last: list[Tensor]) -> Any:
-        """Undo `taken_apart`."""
+    def outputs_in(self, result: Any) -> Tensor:
+        """Return the top layer's `h` at every step, from the call's result."""
+        hs = next(leaves(result))
+        return (
+            hs[None]
+            if self.is_cell
+            else self.padded(hs.transpose(0, 1) if self.batch_first else hs)
+        )
+
+    def state_in(self, result: Any) -> list[Tensor]:
+        """Return the last state, from the call's result."""
+        return [part[None] for part in leaves(result)] if self.is_cell else list(result[1:])
+
+    def result_of(self, data: Tensor, last: list[Tensor]) -> Any:
+        """Return what the call would, given unpadded outputs and the last state."""
         if self.is_cell:
             return tuple(part[0] for part in last) if self.mode == "LSTM" else last[0][0]
+        return data.transpose(0, 1) if self.batch_first else data, *last
+
+    def between_layers(self, data: Tensor) -> Tensor:
+        """Apply dropout to unpadded outputs, using random numbers just as the call itself does."""
+        return F.dropout(data.contiguous(), self.dropout) if self.dropout else data
+
+    def padded(self, data: Tensor) -> Tensor:
+        """Return `(time, batch, features)`."""
+        sizes = self.batch_sizes
+        return data if sizes is None else pad_packed_sequence(PackedSequence(data, sizes))[0]
+
+    def unpadded(self, values: Tensor) -> Tensor:
+        """Undo `padded`."""
         return (
-            self._unpadded(hs).transpose(0, 1) if self.batch_first else self._unpadded(hs)
-        ), *last
+            values if self.batch_sizes is None else pack_padded_sequence(values, self.lengths).data
+        )
 
-    def between_layers(self, hs: Tensor) -> Tensor:
-        """Apply dropout, using random numbers just as the call itself does."""
-        if not self.dropout:
-            return hs
-        return _padded(F.dropout(self._unpadded(hs).contiguous(), self.dropout), self.batch_sizes)
+    def _layer_by_layer(self) -> tuple[Any, list[tuple[Tensor, Tensor]]]:
+        count, data, layers, last = len(self.weights), self.data, [], []
+        each, options = len(self._flat) // count, (1, 0.0, self._training, self.is_bidirectional)
+        for depth, state in enumerate(
+            zip(*(part.chunk(count) for part in self.state), strict=True)
+        ):
+            xs = self.between_layers(data) if depth else data
+            start = state if self.mode == "LSTM" else state[0]
+            rest = start, self._flat[depth * each :][:each], self._has_biases, *options
+            packed = self.batch_sizes is not None
+            data, *final = self.operation(
+                xs, *((self.batch_sizes, *rest) if packed else (*rest, False))
+            )
+            layers.append((self.padded(xs), self.padded(data)))
+            last.append(final)
+        return self.result_of(data, [torch.cat(parts) for parts in zip(*last, strict=True)]), layers
 
-    def _unpadded(self, hs: Tensor) -> Tensor:
-        return hs if self.batch_sizes is None else pack_padded_sequence(hs, self.lengths).data
 
-
-# It is given the call, a function that makes it, and the module's own arguments.
-Handler = Callable[[Call, Callable[[], Any], Sequence[Any]], Any]
-
-
-def recurrent_modules(model: nn.Module) -> dict[str, nn.Module]:
+def recurrent_modules(model: nn.Module) -> dict[str, Any]:
     """Return the model's recurrent layers and cells, by their names in `named_modules`."""
     kinds = nn.RNNBase | nn.RNNCellBase
     return {name: module for name, module in model.named_modules() if isinstance(module, kinds)}
 
 
-@contextmanager
-def catching(module: nn.Module, handler: Handler) -> Iterator[None]:
-    """Let `handler` answer the module's recurrent calls. A hook would miss `module.forward(x)`."""
-    forward, was_its_own = module.forward, "forward" in vars(module)
-
-    def watched(*arguments: Any, **named: Any) -> Any:
-        with _Catcher(handler, [*arguments, *named.values()]):
-            return forward(*arguments, **named)
-
-    vars(module)["forward"] = watched
-    try:
-        yield
-    finally:
-        del vars(module)["forward"]
-        if was_its_own:
-            vars(module)["forward"] = forward
-
-
-class _Catcher(TorchFunctionMode):
-    def __init__(self, handler: Handler, given: Sequence[Any]) -> None:
-        super().__init__()
-        self.handler, self.given = handler, given
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in _LAYERS or func in _CELLS:
-            return self.handler(Call.of(func, args), lambda: func(*args), self.given)
-        return func(*args, **(kwargs or {}))
-
-
-def _named(flat: Sequence[Tensor], has_biases: bool) -> dict[str, Any]:
-    names = ("W", "U", "b_x", "b_h", "P") if has_biases else ("W", "U", "P")
-    return {"b_x": 0, "b_h": 0} | dict(zip(names, flat, strict=False))
-
-
-def _listed(state: Any) -> list[Tensor]:
-    return [state] if isinstance(state, Tensor) else list(state)
-
-
-def _padded(data: Tensor, batch_sizes: Tensor | None, batch_first: bool = False) -> Tensor:
-    if batch_sizes is not None:
-        return pad_packed_sequence(PackedSequence(data, batch_sizes))[0]
-    return data.transpose(0, 1) if batch_first else data
+def expect_eager(model: nn.Module) -> None:
+    """Refuse a model whose recurrent calls do not pass through Python."""
+    for name, module in model.named_modules():
+        kind, package = (
+            getattr(module, "original_name", type(module).__name__),
+            type(module).__module__,
+        )
+        is_recurrent = kind.removesuffix("Cell") in ("RNN", "LSTM", "GRU")
+        is_scripted = isinstance(module, torch.jit.ScriptModule) and (is_recurrent or not name)
+        is_compiled = hasattr(module, "_orig_mod") or getattr(module, "_compiled_call_impl", None)
+        is_quantised = is_recurrent and package.startswith("torch.ao.")
+        how = "scripted" if is_scripted else "compiled" if is_compiled else "quantised"
+        if is_scripted or is_compiled or is_quantised:
+            raise TypeError(
+                f"This model is {how}, so its gates cannot be seen. Record the original model, "
+                f"from before it was {how}."
+            )

@@ -1,21 +1,16 @@
-"""Looking inside a network: every signal of a run, and ways to search, edit and explain it."""
+"""Looking inside a network: every signal of a run, and ways to search, edit and explain it.
 
-from rnnlib.probe.editing import Edit
-from rnnlib.probe.explaining import gradient_reach, shares
-from rnnlib.probe.predicting import continue_text, predict, surprise
-from rnnlib.probe.reading import Reader
-from rnnlib.probe.searching import (
-    bracket_depth,
-    column,
-    correlations,
-    inside_quotes,
-    marked,
-    matching,
-    rank_units,
-    search,
-)
+`model.adapt` turns any model into one interface, which the two `backends` implement. The other
+files use that interface, and do not know what kind of model they have.
+"""
+
+from rnnlib.probe.attribute import gradient_reach, shares
+from rnnlib.probe.edit import Edit
+from rnnlib.probe.model import Reader, trace
+from rnnlib.probe.predict import continue_text, predict, surprise
+from rnnlib.probe.properties import bracket_depth, column, inside_quotes, marked, matching
+from rnnlib.probe.search import correlations, rank_units, search
 from rnnlib.probe.traces import Trace, half_lives, saturation
-from rnnlib.probe.tracing import trace
 
 __all__ = [
     "Edit",

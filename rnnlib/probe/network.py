@@ -1,5 +1,6 @@
-"""The one form in which the probes see any model: layers of cells."""
+"""Layers of cells, run step by step with edits."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,8 +9,8 @@ import numpy as np
 
 from rnnlib.arrays import Array, cast_like, to_numpy
 from rnnlib.cell import Cell, Signals
-from rnnlib.probe.editing import Edit, edited
-from rnnlib.probe.traces import Trace
+from rnnlib.probe.edit import Edit, edited, expect_unit
+from rnnlib.probe.traces import Trace, index_among
 
 LONG_RUN = 200  # steps, from which a shortcut repays the cost of setting it up
 State = list[list[list[Any]]]  # by layer, direction, and what the cell carries
@@ -21,11 +22,10 @@ class Network:
     """`layers[depth]` holds one cell, or two if the layer also reads backward."""
 
     layers: Sequence[Sequence[Cell]]
-    takes_tensors: bool = False  # whether cells with NumPy weights can run on tensors too
     precision: Any = None  # of the traces, where it is lower than that of the arithmetic
     shortcut: Callable[..., Signals] | None = None  # a whole unedited run of one cell, quickly
-    squash: str | None = None  # the activation's name, for a vanilla RNN
-    mode: str | None = None  # PyTorch's name for the cells, if they are its own
+    activation: str | None = None  # its name, for a vanilla RNN
+    mode: str | None = None  # PyTorch's name for the cells, if they are built in
 
     @property
     def input_size(self) -> int:
@@ -45,13 +45,9 @@ class Network:
         return self.hidden_size if projection is None or signal != "h" else len(projection)
 
     @property
-    def reads_both_ways(self) -> bool:
+    def is_bidirectional(self) -> bool:
         """Whether a step also sees what comes after it."""
         return len(self.layers[0]) > 1
-
-    def depth_of(self, layer: int) -> int:
-        """Count a layer from the bottom, and refuse one that the model does not have."""
-        return depth_among(len(self.layers), layer)
 
     def with_weights(self, change: Callable[[Any], Any]) -> Self:
         """Return the same network, with `change` made to each array of weights."""
@@ -70,10 +66,10 @@ class Network:
     def in_own_arrays(self, state: State) -> State:
         """Return a state in the library, precision and device of the weights."""
         like = self.layers[0][0].input_weights
-        return [[[cast_like(part, like) for part in way] for way in ways] for ways in state]
+        return [[[cast_like(part, like) for part in parts] for parts in layer] for layer in state]
 
     def state_after(self, traces: Sequence[Trace], step: int) -> State:
-        """Return the state that a one-way run had reached."""
+        """Return the state that a unidirectional run had reached."""
         runs = zip(self.layers, traces, strict=True)
         return [[[run[name][step] for name in cells[0].carries]] for cells, run in runs]
 
@@ -96,8 +92,12 @@ class Network:
             starts = (np.concatenate(parts, axis=-1) for parts in zip(*state[depth], strict=True))
             dtype = next(iter(signals.values())).dtype
             initial = {n: s.astype(dtype) for n, s in zip(cells[0].carries, starts, strict=True)}
-            made = [edit for edit in edits if self.depth_of(edit.layer) == depth]
-            backward_from = self.hidden_size if self.reads_both_ways else None
+            made = [
+                edit
+                for edit in edits
+                if index_among("layer", edit.layer, len(self.layers)) == depth
+            ]
+            backward_from = self.hidden_size if self.is_bidirectional else None
             traces.append(Trace(signals, initial=initial, edits=made, backward_from=backward_from))
         return traces
 
@@ -107,16 +107,16 @@ class Network:
         """Return each layer's signals. `pack` joins the steps of each direction into arrays."""
         layers, places = list[Signals](), [divmod(e.unit, self.width_of(e.signal)) for e in edits]
         for edit in edits:
-            if edit.unit >= (units := self.width_of(edit.signal) * len(self.layers[0])):
-                raise ValueError(f"unit should be from 0 to {units - 1}, but is {edit.unit}.")
+            expect_unit(edit, self.width_of(edit.signal) * len(self.layers[0]))
         for depth, cells in enumerate(self.layers):
             inputs, histories = list(layers[-1]["h"] if layers else xs), []
             for direction, cell in enumerate(cells):
                 order = slice(None, None, -1 if direction else 1)
                 own = [
                     replace(edit, unit=unit)
-                    for edit, (way, unit) in zip(edits, places, strict=True)
-                    if (self.depth_of(edit.layer), way) == (depth, direction)
+                    for edit, (its_direction, unit) in zip(edits, places, strict=True)
+                    if (index_among("layer", edit.layer, len(self.layers)), its_direction)
+                    == (depth, direction)
                 ]
                 steps = range(first_step, first_step + len(inputs))[order]
                 start = state[depth][direction]
@@ -125,16 +125,19 @@ class Network:
         return layers
 
 
-def depth_among(count: int, layer: int) -> int:
-    """Count a layer from the bottom of so many, and refuse one that is not there."""
-    if not -count <= layer < count:
-        raise ValueError(f"layer should be from 0 to {count - 1} (-1 is the top), but is {layer}.")
-    return layer % count
+def side_by_side(directions: Sequence[Signals]) -> Signals:
+    """Join the signals of a layer's directions, which are arrays or tensors, along the units."""
+    first, *others = directions
+    if not others:
+        return first
+    join = np.concatenate if isinstance(first["h"], np.ndarray) else sys.modules["torch"].cat
+    return {name: join([signals[name] for signals in directions], -1) for name in first}
 
 
 def _pack_arrays(histories: list[list[Signals]]) -> Signals:
-    def joined(name: str) -> Array:
-        runs = [np.array([to_numpy(step[name]) for step in history]) for history in histories]
-        return np.concatenate(runs, axis=-1) if len(runs) > 1 else runs[0]
-
-    return {name: joined(name) for name in histories[0][0]}
+    return side_by_side(
+        [
+            {name: np.array([to_numpy(s[name]) for s in steps]) for name in steps[0]}
+            for steps in histories
+        ]
+    )

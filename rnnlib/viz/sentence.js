@@ -26,6 +26,7 @@ function lstmClauses({ f, i, o, before, written }) {
 function sentenceOn(kind, step, isEdited = false) {
   const { memory, update, squash } = kind, [before, now] = [signed(step.before), signed(step[memory])];
   const clauses = isEdited ? [[`your edit overrules this step, and sets ${memory} to ${now}`]]
+    : step.before === undefined ? [[`this first step takes ${memory} to ${now}, from a starting state that was not tapped`]]
     : update === "c" ? lstmClauses(step)
     : update === "h" ? [keeping("z", step.z, `the state's ${before}`), [`the candidate fills the rest, and adds ${signed(step.written)}`]]
     : [[`${squash ? "with no gate to keep it, the state is worked out afresh: " : ""}this step takes ${memory} from ${before} to ${now}`]];

@@ -9,8 +9,8 @@ import traitlets
 from rnnlib.nn import LanguageModel, UnseenTokens, sample
 from rnnlib.nn.language_model import evaluating
 from rnnlib.nn.sampling import describe_unseen, next_probabilities, prompt_ids
-from rnnlib.probe.reading import reader_of
 from rnnlib.threads import single_threaded
+from rnnlib.probe.model import adapt
 from rnnlib.viz.browser.weights import packed_model
 from rnnlib.viz.palette import GREY, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure
@@ -43,9 +43,12 @@ class TemperatureBench(SavableWidget):
         self.observe(self._again, "controls")
 
     def _page_state(self) -> dict[str, Any]:
-        model = packed_model(reader_of(self._network), "")
+        adapted = adapt(self._network)
+        model = packed_model(adapted, adapted.inputs(""))
         if model is None:
-            raise ValueError("This model is too large to run in a page.")
+            raise ValueError(
+                "This model cannot run in a page: it is too large, or has been altered."
+            )
         sizes = {"bars": BARS, "length": LENGTH, "longest": LONGEST_PROMPT}
         return super()._page_state() | {"model": model, "sizes": sizes}
 

@@ -1,15 +1,19 @@
 """`follow_gradient`. The networks run in the browser, so the kernel only draws the still."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import traitlets
 
 from rnnlib.arrays import Array
-from rnnlib.probe import Reader
-from rnnlib.probe.reading import reader_of
-from rnnlib.viz.browser.weights import linear_head, packed_model, stock_twin
+from rnnlib.probe.attribute import output_gradients
+from rnnlib.probe.inputs import Text
+from rnnlib.probe.model import Model, run_model
+from rnnlib.probe.predict import are_classes, outputs_of
+from rnnlib.probe.run import Run
+from rnnlib.probe.traces import index_among
+from rnnlib.viz.browser.weights import packed_model, with_builtin_cells
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.plots import plot_lines
 from rnnlib.viz.widget import (
@@ -27,35 +31,52 @@ MAX_CHARACTERS, MAX_MODELS = 300, 3
 
 def follow_gradient(
     models: Mapping[str, Any],
-    text: str,
+    text: Any,
     *,
     position: int = -1,
     encoder: Any = None,
     bias_slider: bool = False,
-) -> "BackwardView":
+    **options: Any,
+) -> "BackwardView | GradientPlot":
     """Watch the gradient of one prediction travel back through some networks, side by side.
 
     The loss is for the token that really comes next or, where there is none, for the network's
-    likeliest answer. Of a network with several layers, the top one is shown.
+    likeliest answer. Plain outputs are summed. Of a network with several layers, the top one is
+    shown. For a series, or a model that cannot run in a browser, the result is a plot.
 
     Args:
-        models: RNNs, LSTMs or GRUs with an output layer, by their titles.
-        text: what they all read, of up to 300 characters.
+        models: unidirectional models with a head, by their titles.
+        text: what they all read: a string of up to 300 characters, or a series.
         position: the step whose prediction is followed at first.
         encoder: a vocabulary, or a function from a token to its vector, for models that have none.
         bias_slider: whether to offer a slider that adds to each LSTM's forget bias.
+        options: `call`, `split` and `module`, as `explore` takes them.
     """
     if not isinstance(models, Mapping) or not 1 <= len(models) <= MAX_MODELS:
         raise ValueError(f'Give 1 to {MAX_MODELS} models by title: {{"RNN": rnn, "LSTM": lstm}}.')
-    if not isinstance(text, str) or not 0 < len(text) <= MAX_CHARACTERS:
+    if isinstance(text, str) and not 0 < len(text) <= MAX_CHARACTERS:
         raise ValueError(f"text should be a string of 1 to {MAX_CHARACTERS} characters.")
-    readers = {title: reader_of(model, encoder) for title, model in models.items()}
-    tokens, *others = (reader.split(text) for reader in readers.values())
-    if any(other != tokens for other in others):
+    runs = {title: run_model(m, text, encoder=encoder, **options) for title, m in models.items()}
+    first, *others = (run.inputs for _, run in runs.values())
+    if any((other.tokens, len(other)) != (first.tokens, len(first)) for other in others):
         raise ValueError("These models cut the text into different tokens, so they do not compare.")
-    if not -len(tokens) <= position < len(tokens):
-        raise ValueError(f"position should be from 0 to {len(tokens) - 1}, but is {position}.")
-    return BackwardView(readers, text, position % len(tokens), bias_slider)
+    position = index_among("position", position, len(first))
+    sizes = {title: gradient_by_lag(*each, position) for title, each in runs.items()}
+    packed = [_packed(str(title), *each) for title, each in runs.items()]
+    if all(packed):
+        start = {"text": text, "position": position, "hasSlider": bias_slider}
+        return BackwardView(sizes, models=packed, start=start | {"longest": MAX_CHARACTERS})
+    if bias_slider:
+        raise ValueError("bias_slider needs a text, and models that can run in a browser.")
+    picture = _plot(sizes)
+    return GradientPlot(picture.figure, picture.caption, sizes)
+
+
+@dataclass(frozen=True)
+class GradientPlot(Picture):
+    """`sizes` holds each network's gradient by lag."""
+
+    sizes: dict[str, Array]
 
 
 class BackwardView(SavableWidget):
@@ -67,55 +88,50 @@ class BackwardView(SavableWidget):
     models: Any = traitlets.List().tag(sync=True)
     start: Any = traitlets.Dict().tag(sync=True)
 
-    def __init__(
-        self, readers: Mapping[str, Reader], text: str, position: int, bias_slider: bool
-    ) -> None:
-        models = []
-        for title, reader in readers.items():
-            packed = packed_model(reader, text)
-            if packed is None or reader.head is None:
-                raise ValueError(
-                    f"The gradient cannot be followed through {title!r}. It needs a one-way RNN, "
-                    "LSTM or GRU with a linear output layer. For others, see probe.gradient_reach."
-                )
-            models.append(packed | {"title": str(title), "predictsTokens": reader.predicts_tokens})
-        self.sizes = {
-            title: gradient_by_lag(reader, text, position) for title, reader in readers.items()
-        }
-        start = {"text": text, "position": position, "hasSlider": bias_slider}
-        super().__init__(models=models, start=start | {"longest": MAX_CHARACTERS})
+    def __init__(self, sizes: dict[str, Array], **traits: Any) -> None:
+        self.sizes = sizes
+        super().__init__(**traits)
 
     def picture(self) -> Picture:
         """Plot each network's gradient against the lag."""
-        return plot_lines(
-            self.sizes,
-            x="lag (steps back). Run this cell for the live widget.",
-            y="gradient at the state, relative to lag 0",
-            log=True,
-            caption=f"The gradient of one prediction, by lag, in: {', '.join(self.sizes)}.",
+        return _plot(self.sizes, ". Run this cell for the live widget.")
+
+
+def gradient_by_lag(model: Model, run: Run, position: int) -> Array:
+    """Return the norm of the gradient at the state that the top layer hands on, by autograd."""
+    if run.traces[-1].backward_from:
+        raise ValueError("A bidirectional model has no one way back. Use probe.gradient_reach.")
+    if twin := with_builtin_cells(model):  # which gives a NumPy cell its autograd
+        model, run = twin, twin.run(run.inputs)
+    following = []
+    if isinstance(run.inputs, Text) and _scores_tokens(model, run):
+        following = run.inputs.tokenizer.ids(run.inputs.tokens[position + 1 :][:1]).tolist()
+    answer = following[0] if following and following[0] >= 0 else None
+    if (states := output_gradients(model, run, position, answer=answer).states) is None:
+        raise ValueError(
+            "This cell's state cannot be differentiated step by step: it is in NumPy, or is tapped "
+            "for all steps at once. Use probe.gradient_reach."
         )
+    return states[position::-1] / (states[position] or states.max() or 1)
 
 
-def gradient_by_lag(reader: Reader, text: str, position: int) -> Array:
-    """Return the size of the gradient at the state that the top layer hands on, by autograd."""
-    import torch
+def _scores_tokens(model: Model, run: Run) -> bool:
+    tokens = run.inputs.tokenizer.tokens if isinstance(run.inputs, Text) else []
+    return outputs_of(model, run, slice(1)).shape[1] == len(tokens)
 
-    twin, head = stock_twin(reader.network), linear_head(reader)
-    assert twin is not None and head is not None
-    tokens = reader.split(text)
-    xs = reader.vectors(tokens[: position + 1])
-    xs = twin.run(xs)[-2]["h"] if twin.layers[1:] else xs
-    (cell,) = twin.with_weights(lambda w: torch.tensor(w, dtype=torch.float64)).layers[-1]
-    with torch.enable_grad():
-        states = [torch.zeros(len(cell.carries), 1, twin.hidden_size).double().requires_grad_()]
-        for x in torch.tensor(xs, dtype=torch.float64):
-            signals = cell.step(x, *states[-1], cell.params)
-            states.append(torch.stack([signals[name] for name in cell.carries]))
-        weights, bias = (torch.tensor(array).double() for array in head)
-        logits = weights @ states[-1][0, 0] + bias
-        following = reader.ids(tokens[position + 1 :])[:1]
-        is_known = reader.predicts_tokens and (following >= 0).any()
-        answer = int(following[0] if is_known else logits.argmax())
-        gradients = torch.autograd.grad(-logits.log_softmax(0)[answer], states[1:])
-    sizes = np.array([float(gradient.norm()) for gradient in reversed(gradients)])
-    return sizes / (sizes[0] or 1)
+
+def _packed(title: str, model: Model, run: Run) -> dict[str, Any] | None:
+    packed = are_classes(outputs_of(model, run), run) and packed_model(model, run.inputs)
+    return (
+        packed | {"title": title, "predictsTokens": _scores_tokens(model, run)} if packed else None
+    )
+
+
+def _plot(sizes: dict[str, Array], advice: str = "") -> Picture:
+    return plot_lines(
+        sizes,
+        x=f"lag (steps back){advice}",
+        y="gradient at the state, relative to lag 0",
+        log=True,
+        caption=f"The gradient of one prediction, by lag, in: {', '.join(sizes)}.",
+    )

@@ -1,14 +1,17 @@
 """A model in the form in which `network.js` runs it, where it can."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rnnlib.arrays import Array, to_numpy
-from rnnlib.probe import Reader
-from rnnlib.probe.models import stock_network
+from rnnlib.probe.backends.cells import CellModel
+from rnnlib.probe.backends.weights import of_builtin
+from rnnlib.probe.inputs import Inputs, Text
+from rnnlib.probe.model import Model
 from rnnlib.probe.network import Network
+from rnnlib.probe.predict import logits_of
 from rnnlib.text import Vocabulary
 
 MOST_WEIGHTS = 5_000_000  # which make a page of 27 MB
@@ -17,47 +20,50 @@ KEYBOARD = [*map(chr, range(32, 127)), "\n", "\t"]
 _PARTS = {"LSTM": "ifco", "GRU": "rzc", "RNN_TANH": [""]}
 
 
-def stock_twin(network: Network) -> Network | None:
-    """Return the same network as PyTorch's layers would hold it, or None if they cannot.
+def with_builtin_cells(model: Model) -> CellModel | None:
+    """Return the same model as PyTorch's layers would hold it, or None if they cannot.
 
-    A cell written by hand has a twin if its weights have the lessons' names, and it behaves so.
+    They can hold a cell written by hand if its weights have the lessons' names, and it behaves so.
     """
-    if network.reads_both_ways or "P" in network.layers[0][0].params:
+    cells = model.cells
+    if cells is None or cells.network.is_bidirectional or "P" in cells.network.layers[0][0].params:
         return None
-    if network.mode:
-        return network
-    xs = np.random.default_rng(0).normal(size=(30, 4, network.input_size)) * [[0.1], [1], [1], [5]]
-    try:
-        twin = _from_named_weights(network)
+    if (network := cells.network).mode:
+        return cells
+    if (twin := _from_named_weights(network)) is None:
+        return None
+    # One step can tell them apart, and many would let rounding grow.
+    xs = np.random.default_rng(0).normal(size=(8, 4, network.input_size)) * [[0.1], [1], [1], [5]]
+    with cells.draws.replayed():
         (own,), (ours,) = network.run(xs), twin.run(xs)
-        # One step can tell them apart, and many would let rounding grow.
-        is_alike = all(np.allclose(own[name][:8], ours[name][:8], atol=1e-4) for name in own)
-    except Exception:  # the cell is the user's, and may be anything
-        return None
-    return twin if is_alike else None
+    is_alike = own.keys() <= ours.keys() and all(
+        own[name].shape == ours[name].shape and np.allclose(own[name], ours[name], atol=1e-4)
+        for name in own
+    )
+    return replace(cells, network=twin, is_custom=False) if is_alike else None
 
 
-def _from_named_weights(network: Network) -> Network:
+def _from_named_weights(network: Network) -> Network | None:
     p, size = network.layers[0][0].params, network.hidden_size
     mode = "GRU" if "W_z" in p else "LSTM" if "W_c" in p else "RNN_TANH"
-
-    def stacked(kind: str, *shape: int) -> Array:
+    weights = {}
+    for kind, shape in {"W": (size, network.input_size), "U": (size, size), "b": (size,)}.items():
         blocks = []
         for part in _PARTS[mode]:
             is_absent = kind == "b" and part in ("i", "f", "o") and f"W_{part}" not in p
-            usual = np.full((size, *shape), ALWAYS_OPEN * is_absent)
-            blocks.append(to_numpy(p.get(f"{kind}_{part}".rstrip("_"), usual)).reshape(usual.shape))
-        return np.concatenate(blocks).astype(float)
-
-    weights = {"W": stacked("W", network.input_size), "U": stacked("U", size), "b_x": stacked("b")}
+            usual = np.full(shape, ALWAYS_OPEN * is_absent)
+            if (block := to_numpy(p.get(f"{kind}_{part}".rstrip("_"), usual))).size != usual.size:
+                return None
+            blocks.append(block.reshape(shape))
+        weights["b_x" if kind == "b" else kind] = np.concatenate(blocks).astype(float)
     weights["b_h"] = np.zeros_like(weights["b_x"])
-    if "b_u" in p:
-        weights["b_h"][-size:] = to_numpy(p["b_u"])
-    return stock_network(mode, [[weights]])
+    if "b_u" in p and to_numpy(p["b_u"]).size == size:
+        weights["b_h"][-size:] = to_numpy(p["b_u"]).ravel()
+    return of_builtin(mode, [[weights]])
 
 
 def packed_network(twin: Network) -> dict[str, Any]:
-    """Return a stock network's weights for the browser."""
+    """Return a built-in network's weights for the browser."""
     layers = []
     for (cell,) in twin.layers:
         rows = np.zeros(len(cell.params["U"]))
@@ -66,43 +72,42 @@ def packed_network(twin: Network) -> dict[str, Any]:
     return {"mode": twin.mode, "units": twin.hidden_size, "layers": layers}
 
 
-def packed_model(reader: Reader, text: str) -> dict[str, Any] | None:
+def packed_model(model: Model, text: Inputs) -> dict[str, Any] | None:
     """Return all that a page needs to read any text, or None if this model cannot run there."""
-    twin, split = stock_twin(reader.network), _name_of_split(reader.split)
-    head = linear_head(reader)
-    if twin is None or split is None or (reader.head and head is None):
+    if not isinstance(text, Text) or (cells := with_builtin_cells(model)) is None:
+        return None
+    tokenizer, head = text.tokenizer, _linear_head(cells)
+    if (split := _name_of_split(tokenizer.split)) is None or (cells.head and head is None):
         return None
     # A function from tokens to vectors cannot go into a page, but its answers can.
-    tokens = reader.tokens or _readable(reader, [*dict.fromkeys([*KEYBOARD, *reader.split(text)])])
-    table = None if reader.is_one_hot else reader.vectors(tokens)[:, 0]
-    arrays: list[Any] = [
-        table,
-        *(head or ()),
-        *(w for (cell,) in twin.layers for w in cell.params.values()),
-    ]
+    typed = dict.fromkeys([*KEYBOARD, *text.tokens])
+    tokens = tokenizer.tokens or [token for token in typed if _can_encode(cells, text, token)]
+    is_one_hot = cells.table is None and not tokenizer.function
+    table = None if is_one_hot else cells.vectors(tokenizer.joined(tokens))[:, 0]
+    weights = (w for (cell,) in cells.network.layers for w in cell.params.values())
+    arrays: list[Any] = [table, *(head or ()), *weights]
     if sum(map(np.size, arrays)) > MOST_WEIGHTS:
         return None
-    return packed_network(twin) | {
+    return packed_network(cells.network) | {
         "tokens": tokens,
-        "standIn": reader.stand_in,
-        "lookAlikes": list(reader.look_alikes.items()),
+        "standIn": tokenizer.stand_in,
+        "lookAlikes": list(tokenizer.look_alikes.items()),
         "split": split,
         "table": None if table is None else floats(table),
         "head": head and {"W": floats(head[0]), "b": floats(head[1])},
     }
 
 
-def linear_head(reader: Reader) -> tuple[Array, Array] | None:
+def _linear_head(cells: CellModel) -> tuple[Array, Array] | None:
     """Return `(outputs, hidden)` weights and a bias that predict as the head does, if any do."""
-    if reader.head is None:
+    if cells.head is None:
         return None
-    size = reader.network.width_of("h") * len(reader.network.layers[0])
+    size = cells.network.hidden_size
     hs = np.random.default_rng(0).uniform(-1, 1, (8, size))
-    bias = reader.logits(np.zeros((1, size)))[0]
-    weights = reader.logits(np.eye(size)) - bias
-    misses = reader.logits(hs) - (hs @ weights + bias)
+    bias, ones, logits = (logits_of(cells.head(h)) for h in (np.zeros((1, size)), np.eye(size), hs))
+    misses = logits - (hs @ (ones - bias) + bias)
     # A softmax ignores what is added to a whole row.
-    return (weights.T, bias) if np.ptp(misses, axis=1).max() < 1e-4 else None
+    return ((ones - bias).T, bias[0]) if np.ptp(misses, axis=1).max() < 1e-4 else None
 
 
 def floats(array: Any) -> bytes:
@@ -116,12 +121,9 @@ def _name_of_split(split: Any) -> str | None:
     return "characters" if split is list else "words" if split is str.split else None
 
 
-def _readable(reader: Reader, tokens: Sequence[str]) -> list[str]:
-    def can_read(token: str) -> bool:
-        try:
-            reader.vectors([token])
-        except Exception:  # the encoder is the user's, and may refuse in any way
-            return False
-        return True
-
-    return list(filter(can_read, tokens))
+def _can_encode(cells: CellModel, text: Text, token: str) -> bool:
+    try:
+        cells.vectors(text.tokenizer.joined([token]))
+    except (AssertionError, LookupError, ValueError):  # as an encoder refuses a token
+        return False
+    return True

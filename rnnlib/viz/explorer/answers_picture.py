@@ -41,12 +41,12 @@ def draw_answers(text: ColouredText, series: Array | None, outputs: Outputs | No
 def _draw_outputs(axes: Axes, outputs: Outputs) -> None:
     tried = np.flatnonzero(np.isfinite(outputs.values[:, 0]))
     order = np.arange(len(outputs.names))
-    if outputs.are_chances:
+    if outputs.are_probs:
         order = np.argsort(-outputs.values[tried].max(axis=0) - outputs.values[-1])
     for k, colour, marker in zip(order, SERIES[:4], "os^v", strict=False):
         style = {"color": colour, "marker": marker if len(tried) <= LABELLED_UP_TO else "", "ms": 4}
         axes.plot(tried, outputs.values[tried, k], label=outputs.names[k], **style)  # type: ignore[arg-type]
     if outputs.target is not None:
         axes.plot(outputs.target[:, 0], "--", color=INK, lw=1, label="target")
-    axes.set_ylabel("probability" if outputs.are_chances else "output")
+    axes.set_ylabel("probability" if outputs.are_probs else "output")
     axes.legend(ncols=5, loc="lower left", bbox_to_anchor=(0, 0.97), frameon=False)

@@ -31,7 +31,7 @@ class SideBySide(Shown, ipywidgets.HBox):  # type: ignore[misc]
             explorer.layout = {"flex": "1 1 0", "min_width": "0"}
         for other in others:
             traitlets.link((first, "text"), (other, "text"))
-            if first.session.reader.by_word == other.session.reader.by_word:
+            if first.session.by_word == other.session.by_word:
                 ipywidgets.jslink((first, "position"), (other, "position"))  # with no round trip
         super().__init__([first, *others], layout={"grid_gap": "8px", "align_items": "flex-start"})
 

@@ -78,7 +78,7 @@ function notices(app) {
   function update(changed) {
     if (!changed("reading", "problem", "title")) return;
     const { model, reading: { tokens, unknown, standIn, lookAlikes, notice: own } } = app;
-    const unseen = `${unknown.length} not in the vocabulary (underlined), and read as ${standIn ?? (app.canAsk("gradient") ? "all zeros" : "your code reads them")}.`;
+    const unseen = `${unknown.length} not in the vocabulary (underlined), and read as ${standIn}.`;
     const swapped = lookAlikes.map(([mark]) => mark).filter((mark) => tokens.includes(mark)).join(" or ");
     const lost = "An edit has been taken back, because the text before it has changed.";
     notice.textContent = model.get("problem") || [swapped && `The model has never seen ${swapped}, and reads the plain keyboard mark in its place.`, unknown.length && unseen, app.lostAnEdit && lost, own].filter(Boolean).join(" ");

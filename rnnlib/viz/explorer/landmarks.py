@@ -1,11 +1,11 @@
 """The units of the shipped models that have a job with a name."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rnnlib.probe.network import Network
+from rnnlib.probe.model import Model
 
 
 class Landmark(NamedTuple):
@@ -36,11 +36,9 @@ _BY_FINGERPRINT = {
 }
 
 
-def landmarks_of(network: Network) -> list[Landmark]:
+def landmarks_of(model: Model) -> list[Landmark]:
     """Return the named units of a shipped model, and none for any other."""
-    return _BY_FINGERPRINT.get(_fingerprint(network), []) if network.mode else []
-
-
-def _fingerprint(network: Network) -> str:
-    recurrent: Any = network.layers[-1][0].params["U"]
-    return hashlib.sha256(np.asarray(recurrent[0], "<f4").tobytes()).hexdigest()[:12]
+    if not model.cells or not model.cells.network.mode:
+        return []
+    row = np.asarray(model.cells.network.layers[-1][0].params["U"][0], "<f4")
+    return _BY_FINGERPRINT.get(hashlib.sha256(row.tobytes()).hexdigest()[:12], [])

@@ -1,6 +1,15 @@
 // Puts the explorer together. Each part is told what changed, and redraws only that.
 
+// The kernel frees a reading that no view shows, and sends it again for a new view.
 function render({ model, el }) {
+  let stop;
+  const drawOnce = () => (stop ??= model.get("reading").signals && draw(model, el));
+  drawOnce();
+  model.on("change:reading", drawOnce);
+  return () => stop?.();
+}
+
+function draw(model, el) {
   const app = new App(model, redraw), made = new Map();
   const [box, choice, said, moves] = [textBox, choosers, notices, transport].map((make) => make(app));
   const text = (app.reading.inputs ? seriesView : textView)(app);
@@ -51,6 +60,7 @@ function render({ model, el }) {
   for (const name of ["signal", "unit", "position", "views", "text", "problem", "title"]) model.on(`change:${name}`, () => redraw(name));
   model.on("change:layer", () => redraw("reading"));
   model.on("change:reading", () => {
+    if (!model.get("reading").signals) return;
     const [before, reading] = [app.reading, new Reading(model.get("reading"))];
     const sameText = before.length === reading.length && before.tokens.every((token, t) => token === reading.tokens[t]);
     const lostAnEdit = !sameText && (reading.edits.length < before.edits.length || (before.isPartial && app.lostAnEdit));

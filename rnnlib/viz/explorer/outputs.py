@@ -2,15 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rnnlib.arrays import Array, to_numpy
-from rnnlib.probe.models import are_probabilities
-from rnnlib.scratch import softmax
+from rnnlib.probe.model import Model
+from rnnlib.probe.predict import are_classes, probs_of
+from rnnlib.probe.run import Run
+from rnnlib.viz.browser.weights import floats
 
 MOST_SHOWN = 50  # outputs that are sent to the browser
+
+
+class OutputOptions(NamedTuple):
+    """As `explore` takes them."""
+
+    labels: Sequence[str] | None = None
+    target: Any = None
+    softmax: bool | None = None
+
+    def given(self) -> list[str]:
+        """Return the names of those that were given."""
+        return [name for name, value in self._asdict().items() if value is not None]
 
 
 @dataclass(frozen=True)
@@ -20,33 +34,36 @@ class Outputs:
     values: Array
     unedited: Array
     names: list[str]
-    are_chances: bool
+    are_probs: bool
     target: Array | None
 
     def packed(self) -> dict[str, Any]:
-        """Return the form that `views/outputs.js` draws."""
+        """Return the form that `views/outputs.js` draws: the likeliest classes, or the first."""
+        ranks = -np.fmax.reduce([*self.values, *self.unedited]) * self.are_probs
+        kept = np.sort(np.argsort(np.nan_to_num(ranks), kind="stable")[:MOST_SHOWN])
         arrays = {"values": self.values, "unedited": self.unedited, "target": self.target}
-        return {"names": self.names, "areChances": self.are_chances} | {
-            name: None if array is None else array.T.astype("<f4").tobytes()
-            for name, array in arrays.items()
+        return {"names": [self.names[k] for k in kept], "areChances": self.are_probs} | {
+            name: None if array is None else floats(array.T[kept]) for name, array in arrays.items()
         }
 
 
-def outputs_of(
-    rows: Array, unedited: Array, labels: Sequence[str] | None, target: Any, reads_text: bool
-) -> Outputs:
-    """Treat several outputs as classes if they have labels, or come from a text with no target."""
+def outputs_shown(model: Model, run: Run, plain: Run, options: OutputOptions) -> Outputs | None:
+    """Return the outputs of a run with its edits and without, if the model has any."""
+    rows, unedited, (labels, target, softmax) = model.outputs(run), model.outputs(plain), options
+    if rows is None or unedited is None:
+        if options.given() and not run.misalignment:
+            raise ValueError(
+                f"{options.given()[0]}= is for a model with a head, and this has none."
+            )
+        return None
     steps, count = rows.shape
     if labels is not None and len(labels) != count:
         raise ValueError(f"There are {len(labels)} labels, but the model gives {count} outputs.")
-    is_softmax = are_probabilities(rows[-1:]) or are_probabilities(np.exp(rows[-1:].clip(max=1)))
-    are_classes = count > 1 and target is None and (labels is not None or reads_text or is_softmax)
-    plain = [f"{'class' if are_classes else 'output'} {k}" for k in range(count)]
-    names = list(map(str, labels)) if labels is not None else plain if count > 1 else ["output"]
-    kept = np.arange(min(count, MOST_SHOWN))
-    if are_classes:
-        rows, unedited = chances_from(rows), chances_from(unedited)
-        kept = np.sort(np.argsort(-np.nanmax([rows, unedited], axis=(0, 1)))[:MOST_SHOWN])
+    classes = (softmax or target is None) and are_classes(unedited, run, softmax)
+    numbered = [f"{'class' if classes else 'output'} {k}" for k in range(count)]
+    names = list(map(str, labels)) if labels is not None else numbered if count > 1 else ["output"]
+    if classes:
+        rows, unedited = probs_of(rows), probs_of(unedited)
     if target is not None:
         target = to_numpy(target).astype(float)
         if target.size != rows.size or (count > 1 and target.squeeze().shape != rows.shape):
@@ -54,10 +71,5 @@ def outputs_of(
                 f"target should say what the model ought to give after each step, in shape "
                 f"({steps}, {count}), but has shape {target.shape}. Use NaN where there is none."
             )
-        target = target.reshape(rows.shape)[:, kept]
-    return Outputs(rows[:, kept], unedited[:, kept], [names[k] for k in kept], are_classes, target)
-
-
-def chances_from(rows: Array) -> Array:
-    """Apply a softmax, unless the model already has."""
-    return rows if are_probabilities(rows[np.isfinite(rows).all(axis=1)]) else softmax(rows)
+        target = target.reshape(rows.shape)
+    return Outputs(rows, unedited, names, classes, target)

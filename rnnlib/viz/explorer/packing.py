@@ -1,42 +1,47 @@
 """Traces in the form in which the browser gets them. `reading.js` is the other side."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from rnnlib.arrays import Array
 from rnnlib.probe import Trace, half_lives, saturation
-from rnnlib.probe.editing import OUTPUT, agree
-from rnnlib.probe.explaining import memory_equation
-from rnnlib.probe.predicting import surprise_at
-from rnnlib.probe.reading import Tokens
+from rnnlib.probe.equations import agree, standard_update
+from rnnlib.probe.inputs import Text
+from rnnlib.probe.model import Model
+from rnnlib.probe.predict import outputs_of, probs_of, surprise_at
+from rnnlib.probe.run import Run
 from rnnlib.viz.browser.weights import floats
 from rnnlib.viz.palette import GREY, Look, look_of
 
 FULL_SCALE = 32_767
 LARGEST_IN_16_BITS = 100  # which keeps the error well below the last digit that is shown
 GUESSES = 8
-_STEPS_CHECKED = 200
+_STEPS_AT_ONCE = 1000  # a large vocabulary makes each row long
 
 
-def pack(reader: Any, traces: Sequence[Trace], looks: Mapping[str, Look]) -> dict[str, Any]:
-    """Return all that the views draw without asking the kernel, except the guesses."""
-    top = traces[-1]
-    tokens, units = list(top.tokens or []), top[top.memory].shape[-1]
-    return {
-        "tokens": tokens,
-        "byWord": reader.by_word,
-        "unknown": reader.unknown(tokens),
-        "standIn": reader.stand_in,
-        "lookAlikes": list(reader.look_alikes.items()),
+def pack(model: Model, run: Run, looks: Mapping[str, Look]) -> dict[str, Any]:
+    """Return the signals, and what the views need to describe them."""
+    top = run.traces[-1]
+    units = top[top.memory].shape[-1]
+    packed: dict[str, Any] = {
+        "unknown": [],
+        "lookAlikes": [],
         "signals": [{"name": name, **look._asdict()} for name, look in looks.items()],
         "memory": top.memory,
-        "kind": _kind(top) | {"squash": reader.squash},
+        "kind": _kind(top) | {"squash": model.cells and model.cells.network.activation},
+        "readsH": "h" in top.initial,
         "units": units,
         "backwardFrom": top.backward_from or units,
-        "layers": [_pack_layer(run, looks) for run in traces],
+        "layers": [_pack_layer(trace, looks) for trace in run.traces],
     }
+    if isinstance(run.inputs, Text) and top.tokens is not None:
+        tokenizer = run.inputs.tokenizer
+        usual = (tokenizer.stand_in or "all zeros") if tokenizer.is_used else "your code reads them"
+        packed |= {"unknown": tokenizer.unknown(top.tokens), "standIn": usual}
+        packed["lookAlikes"] = list(tokenizer.look_alikes.items())
+    return packed
 
 
 def pack_signal(values: Array) -> dict[str, Any]:
@@ -48,54 +53,51 @@ def pack_signal(values: Array) -> dict[str, Any]:
     return {"units": len(sizes), "levels": levels.tobytes(), "scales": floats(sizes / FULL_SCALE)}
 
 
-def pack_guesses(reader: Tokens, tokens: Sequence[str], parts: Iterable[Array]) -> dict[str, Any]:
+def pack_guesses(model: Model, run: Run) -> dict[str, Any]:
     """Return the likeliest next tokens at each step, and the surprise at each token."""
-    ids, count = reader.ids(tokens), min(GUESSES, len(reader.tokens))
+    assert isinstance(run.inputs, Text)
+    tokenizer = run.inputs.tokenizer
+    ids, count = tokenizer.ids(run.inputs.tokens), min(GUESSES, len(tokenizer.tokens))
     following = np.roll(ids, -1)[:, None]
-    best, chances, given = np.zeros((len(ids), count), int), np.zeros((len(ids), count)), ids * 0.0
-    start = 0
-    for part in parts:
-        rows = slice(start, start := start + len(part))
+    best, probs, given = np.zeros((len(ids), count), int), np.zeros((len(ids), count)), ids * 0.0
+    for start in range(0, len(ids), _STEPS_AT_ONCE):
+        rows = slice(start, start + _STEPS_AT_ONCE)
+        part = probs_of(outputs_of(model, run, rows))
         best[rows] = np.argpartition(-part, count - 1)[:, :count]
-        chances[rows] = np.take_along_axis(part, best[rows], 1)
+        probs[rows] = np.take_along_axis(part, best[rows], 1)
         given[rows] = np.take_along_axis(part, following[rows], 1)[:, 0]
     nats = surprise_at(np.concatenate([[np.nan], given])[:-1], ids)
     used, places = np.unique(best, return_inverse=True)
     return {
         "count": count,
-        "names": [reader.tokens[index] for index in used],
+        "names": [tokenizer.tokens[index] for index in used],
         "places": places.astype("<i4").tobytes(),
-        "chances": floats(chances),
+        "chances": floats(probs),
         "surprise": floats(nats),
     }
 
 
 def _pack_layer(run: Trace, looks: Mapping[str, Look]) -> dict[str, Any]:
-    gates = [name for name, look in looks.items() if look.is_gate and run.tokens]
-    keeper = next((name for name in "fz" if name in gates), None)
-    start = run.initial.get(run.memory, np.zeros(run[run.memory].shape[1:]))
+    gates = [name for name, look in looks.items() if look.is_gate and run.shape[0]]
+    kept = run.update.kept(run) if run.update and run.update.keep and run.shape[0] else None
+    has_half_life = kept is not None and kept.min() >= 0 and kept.max() <= 1
+    start = run.initial.get(run.memory)  # which taps do not show
     return {
         "values": {name: pack_signal(run[name][:, 0]) for name in looks},
-        "start": np.nan_to_num(start[0]).tolist(),
+        "start": [] if start is None else np.nan_to_num(start[0]).tolist(),
         "saturation": {name: np.round(saturation(run[name]), 3).tolist() for name in gates},
-        "halfLives": half_lives(run[keeper]).clip(max=1e9).tolist() if keeper else None,
+        "halfLives": half_lives(kept).clip(max=1e9).tolist() if has_half_life else None,
     }
 
 
 def _kind(run: Trace) -> dict[str, Any]:
-    """Say which of the usual equations the cell obeys, so that no false one is shown."""
-    steps = slice(None if run.backward_from else _STEPS_CHECKED)
-    start = Trace(
-        {name: values[steps] for name, values in run.items()},
-        initial=run.initial,
-        edits=run.edits,
-        backward_from=run.backward_from,
-        lengths=run.lengths,
-    )
-    update = memory_equation(start)
-    h_edited = any(edit.signal == "h" for edit in run.edits)
-    shows = OUTPUT.applies_to(start) and (h_edited or agree(OUTPUT.value(start, 0), start["h"]))
-    return {"update": update and update.result, "output": shows}
+    """Say which of the standard equations the cell obeys, so that no false one is shown."""
+    is_standard = run.update and run.update == standard_update(run, run.memory)
+    shows = "c" in run and "h" in run and run["c"].shape == run["h"].shape
+    if shows:
+        h = np.where(run.overwritten("h"), run["h"], run.get("o", 1) * np.tanh(run["c"]))
+        shows = agree(h, run["h"])
+    return {"update": run.memory if is_standard else None, "output": shows}
 
 
 def looks_in(layers: Sequence[Trace]) -> dict[str, Look]:
@@ -106,9 +108,10 @@ def looks_in(layers: Sequence[Trace]) -> dict[str, Look]:
     top, looks = layers[-1], {}
     memory = top[top.memory]
     is_gru = "z" in top and "c" not in top
+    keepers = [factor.signal for factor in top.update.keep] if top.update else []
     for name in top:
         if top[name].shape[1:] == memory.shape[1:]:
             look = Look("", GREY) if name in ("r", "z", "n") and not is_gru else look_of(name)
             exceeds = any(((run[name] < 0) | (run[name] > 1)).any() for run in layers)
-            looks[name] = look._replace(is_gate=look.is_gate and not exceeds)
+            looks[name] = look._replace(is_gate=(look.is_gate or name in keepers) and not exceeds)
     return looks

@@ -2,36 +2,38 @@
 
 from typing import Any
 
-from rnnlib.probe.searching import PROPERTIES
+from rnnlib.probe.inputs import values_of
+from rnnlib.probe.properties import PROPERTIES
 from rnnlib.viz.browser.weights import packed_model
-from rnnlib.viz.explorer.held_session import HeldSession
 from rnnlib.viz.explorer.packing import pack_signal
 from rnnlib.viz.explorer.session import Session
 
 RECORDED = (
-    "This model cannot run in a browser, so the page holds one recorded run. For new text, edits "
-    "and gradients, use rnnlib.explore in a notebook."
+    "This page holds one recorded run, since its model does not run in a browser. For other "
+    "inputs, edits and gradients, use rnnlib.explore in a notebook."
 )
 _WORKED_OUT_IN_THE_PAGE = ("tokens", "unknown", "layers", "guesses", "uneditedGuesses")
 
 
 def saved_session(session: Session, reading: dict[str, Any]) -> dict[str, Any]:
     """Return the model itself if the page can run it, and otherwise its present run."""
-    can_run = isinstance(session, HeldSession) and not session.series and not session.outputs
-    model = packed_model(session.reader, session.text) if can_run else None
+    run = session.run
+    model = None if session.outputs else packed_model(session.model, run.inputs)
     known = {
-        name: session.values_of(wanted).tolist()
+        name: values_of(wanted, run.inputs).tolist()
         for name, wanted in session.properties.items()
-        if session.tokens and not (model and wanted is PROPERTIES.get(name))
+        if session.tokens
+        and not run.misalignment
+        and not (model and wanted is PROPERTIES.get(name))
     }
     saved = {"text": session.text, "problem": "", "model": model, "properties": known}
     if model:
         kept = {key: value for key, value in reading.items() if key not in _WORKED_OUT_IN_THE_PAGE}
         return saved | {"reading": kept}
-    control = session.control() if session.tokens else []
-    notice = f"{RECORDED} {reading['notice']}"
+    can_search = bool(session.tokens and session.model.has_control)
+    control = session.control() if can_search else []
+    changes = {"canType": False, "canEdit": False, "questions": ["search"] * can_search}
     return saved | {
-        "control": [pack_signal(run[run.memory][:, 0]) for run in control],
-        "reading": reading
-        | {"canType": False, "canEdit": False, "questions": ["search"], "notice": notice},
+        "control": [pack_signal(trace[reading["memory"]][:, 0]) for trace in control],
+        "reading": reading | changes | {"notice": f"{RECORDED} {reading['notice']}"},
     }

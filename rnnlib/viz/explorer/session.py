@@ -1,183 +1,213 @@
-"""The kernel's side of the explorer: one model, one text, its edits, and answers about them."""
+"""The kernel's side of the explorer: one model, one input, its edits, and answers about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rnnlib.arrays import Array
 from rnnlib.probe import Edit, Trace, marked, matching
-from rnnlib.probe.searching import PROPERTIES, Property, fair_cut, rank_units, values_on
-from rnnlib.viz.explorer.landmarks import Landmark
-from rnnlib.viz.explorer.outputs import Outputs, outputs_of
-from rnnlib.viz.explorer.packing import looks_in, pack
-from rnnlib.viz.explorer.series import Series
-from rnnlib.viz.palette import Look
+from rnnlib.probe.attribute import input_gradients
+from rnnlib.probe.inputs import Series, Text, values_of
+from rnnlib.probe.model import Model
+from rnnlib.probe.predict import outputs_of, predicts_tokens, probs_of, sample_from
+from rnnlib.probe.properties import Property
+from rnnlib.probe.run import Run
+from rnnlib.probe.search import fair_cut, rank_units
+from rnnlib.viz.browser.weights import floats, with_builtin_cells
+from rnnlib.viz.explorer.landmarks import landmarks_of
+from rnnlib.viz.explorer.outputs import OutputOptions, Outputs, outputs_shown
+from rnnlib.viz.explorer.packing import looks_in, pack, pack_guesses
 
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS, MAX_STEPS = 20_000, 4_000  # of a text, and of a series
 LARGEST_EDIT = 1e9
 MAX_NUMBERS = 50_000_000  # tokens x signals x units x layers, at two bytes each in the browser
-
-
-@dataclass
-class Run:
-    """Each layer's Trace, and what the model said: its guesses at the next token, or outputs."""
-
-    traces: list[Trace] = field(default_factory=list)
-    guesses: dict[str, Any] | None = None
-    rows: Array | None = None
-    notice: str = ""
+CONTINUATION = {False: 120, True: 25}  # tokens, by whether they are words
+TEMPERATURE = 0.6
+GRADIENT_SPAN = 500
+BLOCKS = {"i": 0, "f": 1, "g": 2, "o": 3, "r": 0, "z": 1, "n": 2, "h": 0}  # in PyTorch's weights
 
 
 class Session:
-    """Runs the model. It knows nothing of widgets, so that the exported page can use it too."""
-
-    questions: tuple[str, ...] = ("search",)  # the methods that the browser may call
+    """Runs the model. It knows nothing of widgets, so that the saved page can use it too."""
 
     def __init__(
         self,
-        reader: Any,
-        properties: Mapping[str, Property | Array] | None,
-        series: Series | None = None,
-        labels: Sequence[str] | None = None,
-        target: Any = None,
+        model: Model,
+        given: Any,
+        edits: Sequence[Edit],
+        properties: Mapping[str, Property | Array],
+        options: OutputOptions,
     ) -> None:
-        self.reader, self.series, self.labels, self.target = reader, series, labels, target
-        own, usual = dict(properties or {}), series.properties() if series else PROPERTIES
-        self.properties = own | {name: usual[name] for name in usual if name not in own}
-        self.text, self.edits = "", list[Edit]()
-        self.run = self.plain = Run()
-        self.outputs: Outputs | None = None
-        self.looks: dict[str, Look] = {}
-        self._control: list[Trace] = []
+        self.model, self.options, self.edits = model, options, list(edits)
+        self.text = given if isinstance(given, str) else ""
+        self.series = None if isinstance(given, str) else model.inputs(given)
+        self.reading: dict[str, Any] = {}
+        self._own_properties = properties
+        self._runs: dict[str, Run] = {}
+        self.read(self.text, edits)
+
+    @property
+    def run(self) -> Run:
+        """The run with the edits."""
+        return self._runs["edited"]
 
     @property
     def traces(self) -> list[Trace]:
-        """Each layer's run, with the edits."""
+        """Each layer's Trace, with the edits."""
         return self.run.traces
 
     @property
     def tokens(self) -> Sequence[str]:
-        """What was read at each step."""
-        return (self.traces[0].tokens if self.traces else None) or []
+        """What was read at each step or, where that is not a token, the step's number."""
+        form = "[{}]" if self.run.misalignment else "{}"
+        return self.traces[0].tokens or list(map(form.format, range(self.traces[0].shape[0])))
+
+    @property
+    def by_word(self) -> bool:
+        """Whether tokens are shown with spaces between them."""
+        return not isinstance(self.run.inputs, Text) or self.run.inputs.tokenizer.by_word
 
     @property
     def shown_series(self) -> Array | None:
         """The series, if there is one and the layer took a step for each of its points."""
-        fits = self.series and len(self.series.values) == len(self.tokens)
-        return self.series.values if self.series and fits else None
+        fits = not self.run.misalignment
+        return self.series.values if isinstance(self.series, Series) and fits else None
 
-    def read(self, text: str, edits: Sequence[Edit]) -> dict[str, Any]:
-        """Run the model, and return the result for the browser. A failure changes nothing."""
+    @property
+    def properties(self) -> dict[str, Property | Array]:
+        """What can be searched for by name, with the user's own first."""
+        own = self._own_properties
+        return {**own, **self.run.inputs.properties(), **own}
+
+    def read(self, text: str, edits: Sequence[Edit]) -> None:
+        """Run the model as it is now, and make a new `reading`. A failure changes nothing."""
+        model, most = self.model.refreshed(), MAX_NUMBERS // (6 * max(self.model.units, 1))
         self._expect_within_limits(text, edits)
-        is_new = text != self.text or not self.traces
-        plain = self._read_plainly(text) if is_new else self.plain
-        run = self._read_with_edits(text, plain, edits) if edits else plain
-        looks, outputs = looks_in(plain.traces), None
-        if run.rows is not None and plain.rows is not None:
-            outputs = outputs_of(run.rows, plain.rows, self.labels, self.target, not self.series)
-        reading = pack(self.reader, run.traces, looks)
-        self.text, self.edits, self.looks = text, list(edits), looks
-        self.run, self.plain, self.outputs = run, plain, outputs
-        self._control = [] if is_new else self._control
-        numbers = self.shown_series
-        return reading | {
-            "guesses": run.guesses,
-            "uneditedGuesses": plain.guesses,
+        inputs = self.series or model.inputs(text)
+        if len(inputs) > (most := min(most, MAX_STEPS) if self.series else most):
+            who = "The" if most == MAX_STEPS else "With a model this large the"
+            raise ValueError(
+                f"{who} explorer reads up to {most:,} {'steps' if self.series else 'tokens'}, and "
+                f"this has {len(inputs):,}. Give it a shorter passage."
+            )
+        plain = model.run(inputs, (), self._runs.get("plain"))
+        run = model.run(inputs, edits, plain) if edits else plain
+        guesses = unedited = outputs = None
+        if not self.options.given() and predicts_tokens(model, plain):
+            unedited = pack_guesses(model, plain)
+            guesses = pack_guesses(model, run) if edits else unedited
+        elif len(inputs):
+            outputs = outputs_shown(model, run, plain, self.options)
+        self.model, self.text, self.edits = model, text, list(edits)
+        self._runs, self.looks = {"plain": plain, "edited": run}, looks_in(plain.traces)
+        self.outputs: Outputs | None = outputs
+        abilities = {
+            "search": True,
+            "gradient": run.is_repeatable and not run.misalignment,
+            "continuations": model.cells,  # which can resume a run, and so are quick enough
+            "drivers": model.cells,
+        }
+        first_nan = min((t.first_nan for t in run.traces if t.first_nan is not None), default=None)
+        nan = f"The signals are NaN or infinite from position {first_nan}." * (
+            first_nan is not None
+        )
+        self.reading = pack(model, run, self.looks) | {
+            "tokens": self.tokens,
+            "byWord": self.by_word,
+            "guesses": guesses,
+            "uneditedGuesses": unedited,
             "outputs": outputs and outputs.packed(),
-            "inputs": None if numbers is None else numbers.T.astype("<f4").tobytes(),
+            "inputs": None if self.shown_series is None else floats(self.shown_series.T),
             "canType": not self.series,
-            "canEdit": True,
-            "readsH": self._gates_read_h(),
-            "limits": {"characters": MAX_CHARACTERS, "tokens": self._most, "edit": LARGEST_EDIT},
-            "notice": plain.notice,
-            "questions": self.questions,
+            "canEdit": run.is_repeatable,
+            "limits": {"characters": MAX_CHARACTERS, "tokens": most, "edit": LARGEST_EDIT},
+            "notice": " ".join(filter(None, [run.notice, run.misalignment, nan])),
+            "questions": [name for name, is_able in abilities.items() if is_able],
             "properties": list(self.properties),
-            "landmarks": [each._asdict() for each in self.landmarks()],
+            "landmarks": [each._asdict() for each in landmarks_of(model)],
         }
 
-    def landmarks(self) -> list[Landmark]:
-        """Return the units that have names."""
-        return []
-
-    def shared_start(self, tokens: Sequence[str]) -> int:
-        """Count the tokens with which both the present text and this one begin."""
-        pairs = enumerate(zip(self.tokens, tokens, strict=False))
-        return next(
-            (t for t, (old, new) in pairs if old != new), min(len(self.tokens), len(tokens))
-        )
+    def forget(self) -> None:
+        """Free the memory of the runs. They are made again by the next `read`."""
+        self._runs, self.reading = {}, {}
 
     def control(self) -> list[Trace]:
-        """Return an untrained model's run on the same text."""
-        self._control = self._control or self.reader.untrained().read(self.text)
-        return self._control
+        """Return an untrained model's run on the same input."""
+        if "control" not in self._runs:
+            self._runs["control"] = self.model.untrained().run(self.run.inputs)
+        return self._runs["control"].traces
 
-    def values_of(self, wanted: Property | Array) -> Array:
-        """Return a property's value at each token."""
-        measured = self.series.measured(wanted) if self.series else wanted
-        return values_on(self.reader, self.text, measured)
+    def probs(self, position: int) -> dict[str, Array]:
+        """Return each next token's probability without the edits and, if there are any, with."""
+        runs = {"without edits": self._runs["plain"]} | (
+            {"with edits": self.run} if self.edits else {}
+        )
+        step = min(position, len(self.tokens) - 1) % len(self.tokens)
+        return {
+            name: probs_of(outputs_of(self.model, run, slice(step, step + 1)))[0]
+            for name, run in runs.items()
+        }
 
     def search(self, layer: int, name: str = "", pattern: str = "", spans: Any = ()) -> Any:
         """Rank units against a named property, a regular expression, or marked spans."""
         values = marked(spans, len(self.tokens))
+        if pattern and self.series:
+            raise ValueError("A series has no text to match. Mark the stretches to search for.")
         if name or pattern:
-            values = self.values_of(self.properties[name] if name else matching(pattern))
-        if len(values) != len(self.tokens):
-            raise ValueError("The steps are not the tokens, so mark the stretches to search for.")
+            wanted = self.properties[name] if name else matching(pattern)
+            values = values_of(wanted, self.run.aligned().inputs)
         if not np.ptp(values):
             return {"wanted": values.tolist()}  # from which the view says what is amiss
-        cut = fair_cut(values)
+        cut, memory = fair_cut(values), self.traces[layer].memory
         trained, untrained = (
             [
                 [m.unit, m.found, or_none(m.held_out)]
-                for m in rank_units(run[run.memory][:, 0], values, cut)
+                for m in rank_units(run[memory][:, 0], values, cut)
             ]
             for run in (self.traces[layer], self.control()[layer])
         )
         return {"trained": trained, "untrained": untrained, "cut": cut, "wanted": values.tolist()}
 
-    def chances(self, position: int) -> dict[str, Array]:
-        """Return the chance of each next token without the edits and, if there are any, with."""
-        runs = {"without edits": self.plain} | ({"with edits": self.run} if self.edits else {})
-        step = min(position, len(self.tokens) - 1)
-        return {name: self._chances_after(run, step) for name, run in runs.items()}
+    def gradient(self, position: int, unit: int | None, layer: int) -> list[float | None]:
+        """Measure the gradient that reaches each step."""
+        norms = input_gradients(self.model, self.run, position, unit, layer, GRADIENT_SPAN)
+        return [or_none(norm) for norm in norms.tolist()]
 
-    def _gates_read_h(self) -> bool:
-        return True
+    def continuations(self, position: int, seed: int) -> list[str]:
+        """Write on from `position` without the edits and with them, on the same random numbers."""
+        made = [edit for edit in self.edits if edit.position <= position]
+        runs = [(self._runs["plain"], []), (self.run, made)][: 1 + bool(self.edits)]
+        length = CONTINUATION[self.by_word]
+        return [
+            sample_from(self.model, run, position, length, edits, TEMPERATURE, seed)
+            for run, edits in runs
+        ]
 
-    def _read_plainly(self, text: str) -> Run:
-        raise NotImplementedError
-
-    def _read_with_edits(self, text: str, plain: Run, edits: Sequence[Edit]) -> Run:
-        raise NotImplementedError
-
-    def _chances_after(self, run: Run, step: int) -> Array:
-        raise NotImplementedError
-
-    @property
-    def _most(self) -> int:
-        return MAX_NUMBERS // (6 * self.reader.units_in_all)
+    def drivers(self, position: int, unit: int, layer: int, part: str) -> dict[str, Any] | None:
+        """Return the terms of the sum inside one gate or candidate, if the weights are known."""
+        if (cells := with_builtin_cells(self.model)) is None:
+            return None
+        p, run = cells.network.layers[layer][0].params, self.traces[layer]
+        row = cells.network.hidden_size * BLOCKS[part] + unit
+        below = self.traces[layer - 1]["h"][position] if layer else None
+        x = cells.vectors(self.run.inputs[position : position + 1])[0] if below is None else below
+        h = run.before("h")[position, 0] if "h" in run else 0
+        b_x, b_h = (np.broadcast_to(p[name], len(p["U"]))[row] for name in ("b_x", "b_h"))
+        terms = {"input": p["W"][row] @ x[0], "state": p["U"][row] * h, "b_x": b_x, "b_h": b_h}
+        return {name: np.nan_to_num(term).tolist() for name, term in terms.items()}
 
     def _expect_within_limits(self, text: str, edits: Sequence[Edit]) -> None:
         if huge := [edit.value for edit in edits if abs(edit.value) > LARGEST_EDIT]:
             raise ValueError(
                 f"An edit's value may be up to {LARGEST_EDIT:g} in size, but is {huge[0]:g}."
             )
-        if not isinstance(text, str):
-            raise TypeError(f"text should be a string, not {type(text).__name__}.")
-        if self.series and text != self.series.text:
+        if self.series and text:
             raise ValueError("This explorer shows a series. For another, call explore again.")
         if len(text) > MAX_CHARACTERS:
             raise ValueError(
                 f"The explorer reads up to {MAX_CHARACTERS:,} characters, and this text has "
                 f"{len(text):,}. Give it a shorter passage."
-            )
-        count, most = len(self.reader.split(text)), self._most
-        if count > most:
-            raise ValueError(
-                f"With a model this large the explorer reads up to {most:,} tokens, and this text "
-                f"has {count:,}. Give it a shorter passage."
             )
 
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import traitlets
 
+from rnnlib.arrays import Array
 from rnnlib.probe import Edit, Trace
-from rnnlib.probe.network import depth_among
+from rnnlib.probe.inputs import Text, shared_start
+from rnnlib.probe.traces import index_among
 from rnnlib.viz.explorer.answers_picture import draw_answers
 from rnnlib.viz.explorer.picture import ColouredText, draw_guesses, draw_reading
 from rnnlib.viz.explorer.saving import saved_session
@@ -63,6 +65,7 @@ class Explorer(SavableWidget):
     views: Any = traitlets.List().tag(sync=True, echo_update=False)
     title = traitlets.Unicode().tag(sync=True)
     more = traitlets.Bool().tag(sync=True)
+    keeps_signal = traitlets.Bool().tag(sync=True)  # Explain opens without painting over it
     edits: Any = traitlets.List(traitlets.Instance(Edit)).tag(
         sync=True,
         to_json=lambda edits, _widget: [_as_json(edit) for edit in edits],
@@ -72,19 +75,33 @@ class Explorer(SavableWidget):
     reading: Any = traitlets.Dict().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, session: Session, reading: dict[str, Any], **traits: Any) -> None:
-        self.session, self._refused = session, False
+    def __init__(self, session: Session, **traits: Any) -> None:
+        self._session, self._refused, self._serial = session, False, 0
         # Checked before the widget exists, so that a wrong option leaves none behind.
         traits |= {name: self._checked(name, traits[name]) for name in _CHECKED}
-        super().__init__(text=session.text, edits=list(session.edits), **traits)
-        self._publish(reading)
+        super().__init__(text=session.text, edits=list(session.edits), _view_count=0, **traits)
+        self._publish()
         self.observe(self._read_again, ["text", "edits"])
+        self.observe(self._keep_only_if_shown, "_view_count")
         self.on_msg(self._answer)
+
+    @property
+    def session(self) -> Session:
+        """The model and its runs, which are made again if they were freed."""
+        if not self._session.reading:
+            self._session.read(self._session.text, self._session.edits)
+            self._publish()
+        return self._session
 
     @property
     def trace(self) -> Trace:
         """The run that is shown: of the present layer, with the present edits."""
         return self.session.traces[self.layer]
+
+    @property
+    def outputs(self) -> Array | None:
+        """The `(time, outputs)` that the Output view shows, with NaN where there is none."""
+        return self.session.outputs.values if self.session.outputs else None
 
     def picture(self) -> Picture:
         """Draw the start of the text, coloured as it is now."""
@@ -92,8 +109,10 @@ class Explorer(SavableWidget):
         outputs = session.outputs if "outputs" in self.views else None
         if session.shown_series is not None or outputs:
             return draw_answers(text, session.shown_series, outputs)
-        if "edit" in self.views and session.run.guesses and session.tokens:
-            return draw_guesses(text, session.reader.tokens, session.chances(self.position))
+        if "edit" in self.views and self.reading["guesses"] and session.tokens:
+            assert isinstance(session.run.inputs, Text)
+            vocabulary = session.run.inputs.tokenizer.tokens
+            return draw_guesses(text, vocabulary, session.probs(self.position))
         return draw_reading(text, self.trace, "units" in self.views)
 
     def coloured_text(self) -> ColouredText:
@@ -105,11 +124,12 @@ class Explorer(SavableWidget):
         else:
             values = np.frombuffer(self.reading["guesses"]["surprise"], "<f4")
             what = "surprise in nats"
-        tokens, by_word = self.session.tokens, self.session.reader.by_word
+        tokens, by_word = self.session.tokens, self.session.by_word
         return ColouredText(tokens, values, self.signal, what, by_word, look)
 
     def _page_state(self) -> dict[str, Any]:
-        return super()._page_state() | saved_session(self.session, self.reading)
+        saved = saved_session(self.session, self.reading)
+        return super()._page_state() | saved
 
     @traitlets.validate(*_CHECKED)
     def _validate(self, proposal: Any) -> Any:
@@ -131,12 +151,12 @@ class Explorer(SavableWidget):
                 )
             return views
         if name == "signal":
-            if value == "surprise" and self.session.run.guesses:
+            if value == "surprise" and self.session.reading["guesses"]:
                 return value
             top[value]  # raises, naming the signals that there are
             return value if value in self.session.looks else top.memory  # as for a projected h
         if name == "layer":
-            return int(depth_among(len(self.session.traces), value))
+            return index_among("layer", value, len(self.session.traces))
         length, _, units = top[top.memory].shape
         low, count = (0, units) if name == "unit" else (-1, max(length, 1))
         if not low <= value < count:
@@ -147,10 +167,13 @@ class Explorer(SavableWidget):
         session = self.session
         # After a refusal the box holds one text, and edits still apply to the one before.
         text = session.text if change.name == "edits" and self._refused else self.text
-        edits = self.edits if self.edits != session.edits else self._edits_that_still_apply(text)
         try:
+            edits = (
+                self.edits if self.edits != session.edits else self._edits_that_still_apply(text)
+            )
             if (text, edits) != (session.text, session.edits):
-                self._publish(session.read(text, edits))
+                session.read(text, edits)
+                self._publish()
             elif change.name == "text":
                 self.problem = ""
         except Exception as error:
@@ -165,18 +188,28 @@ class Explorer(SavableWidget):
 
     def _edits_that_still_apply(self, text: str) -> list[Edit]:
         """An edit stays as long as the text up to it is the same."""
-        same = self.session.shared_start(self.session.reader.split(text))
+        inputs = self.session.run.inputs
+        same = shared_start(inputs, inputs.tokenizer(text)) if isinstance(inputs, Text) else np.inf
         return [edit for edit in self.session.edits if edit.position < same]
 
-    def _publish(self, reading: dict[str, Any]) -> None:
-        edits = [_as_json(edit) for edit in self.session.edits]
+    def _publish(self) -> None:
+        edits = [_as_json(edit) for edit in self._session.edits]
+        self._serial += 1
         # The browser compares old and new from the last key back, and this spares it the rest.
-        serial = self.reading.get("serial", 0) + 1
+        reading = self._session.reading | {"edits": edits, "serial": self._serial}
         with self.hold_sync():
-            self.problem, self.reading = "", reading | {"edits": edits, "serial": serial}
+            self.problem, self.reading = "", reading
+
+    def _keep_only_if_shown(self, change: Any) -> None:
+        """IPython keeps every cell's result, so running a cell again would not free the last."""
+        if change.new:
+            self.session  # noqa: B018
+        else:
+            self._session.forget()
+            self.reading = {}
 
     def _answer(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        if message.get("question") in self.session.questions:
+        if message.get("question") in self.session.reading["questions"]:
             try:
                 reply = {"answer": getattr(self.session, message["question"])(**message["details"])}
             except Exception as error:  # the learner's own cell or property may raise anything

@@ -54,7 +54,7 @@ def test_the_sizes_are_those_of_finite_differences(name):
         ([MODELS["RNN"]], {}, "by title"),
         (MODELS, {"position": 99}, "position should be"),
         (MODELS, {"text": "e" * 301}, "1 to 300"),
-        ({"bare": scratch.RNN(len(LETTERS), 3)}, {"encoder": LETTERS}, "output layer"),
+        ({"bare": scratch.RNN(len(LETTERS), 3)}, {"encoder": LETTERS}, "no head"),
         (MODELS | {"RNN": LanguageModel(Vocabulary.of_words(TEXT), 2)}, {}, "different tokens"),
     ],
 )

@@ -25,7 +25,10 @@ function explainView(app) {
     ...(kind.update && { shares: "its contribution to this unit's memory" }),
     ...(app.canAsk("gradient") && { unit: "the gradient from this unit's memory" }),
     ...(app.canAsk("gradient") && guesses && { guess: "the gradient from the likeliest guess" }),
+    ...(app.model.get("keeps_signal") && { signal: "the chosen signal" }),
   }, () => update(() => true));
+  if (app.model.get("keeps_signal")) mode.value = "signal";
+  const which = html("span");
   const [findings, caveat] = [html("div", { class: "writers", role: "status" }), note()];
 
   const isOpen = () => app.model.get("views").includes("explain");
@@ -57,7 +60,7 @@ function explainView(app) {
 
   async function showGradient() {
     const { reading, position, layer } = app, turn = asked, unit = mode.value === "unit" ? app.unit : null;
-    if (mode.value === "shares" || !isOpen()) return;
+    if (!["unit", "guess"].includes(mode.value) || !isOpen()) return;
     const { answer: sizes, problem } = await app.ask("gradient", { position, unit, layer });
     if (turn !== asked || reading !== app.reading || !isOpen()) return;
     findings.classList.remove("stale");
@@ -77,11 +80,18 @@ function explainView(app) {
   function update(changed) {
     if (!changed("reading", "unit", "position")) return;
     asked++;
-    findings.classList.toggle("stale", mode.value !== "shares");
+    const { backwardFrom, units } = app.reading, isBackward = app.unit >= backwardFrom;
+    const side = mode.value === "signal" || (mode.value !== "shares" && backwardFrom < units) ? "" : isBackward ? "later " : "earlier ";
+    which.textContent = `${isBackward ? "This unit reads backward. " : ""}Colour each ${side}${noun} by`;
+    findings.classList.toggle("stale", ["unit", "guess"].includes(mode.value));
     if (mode.value === "shares") showShares();
-    else showGradientSoon();
+    else if (mode.value !== "signal") showGradientSoon();
+    else {
+      for (const part of [findings, caveat]) part.replaceChildren();
+      if (app.overlay) app.change({ overlay: null });
+    }
   }
 
-  const form = html("div", { class: "row" }, `Colour each earlier ${noun} by`, mode);
+  const form = html("div", { class: "row" }, which, mode);
   return { el: html("div", { class: "stack" }, form, findings, caveat), update };
 }

@@ -49,7 +49,7 @@ JOBS = {
 def test_the_names_are_true_and_the_first_is_opened_on(name, text):
     model = load(name)
     explorer = explore(model, text)
-    landmarks = explorer.session.landmarks()
+    landmarks = [tuple(each.values()) for each in explorer.reading["landmarks"]]
     assert (explorer.signal, explorer.layer, explorer.unit) == ("c", *landmarks[0][1:])
     for job, layer, unit in landmarks:
         c = trace(model, text, layer=layer)["c"][:, 0]

@@ -45,7 +45,7 @@ def test_a_classifier_shows_its_verdict_on_each_beginning(options, end):
         nn.Sequential(model, end), "abcab", encoder=LETTERS, labels=dict(enumerate("xyz")), unit=5
     )
     wanted = torch.cat([model(ids("abcab"[: t + 1])) for t in range(5)]).softmax(1)
-    close(widget.session.outputs.values, wanted, atol=1e-6)
+    close(widget.outputs, wanted, atol=1e-6)
     assert widget.views[-1] == "outputs" and widget.reading["outputs"]["names"] == [*"xyz"]
     assert widget.picture().bundle()
 
@@ -76,7 +76,7 @@ def test_a_classifier_shows_its_verdict_on_each_beginning(options, end):
 def test_a_series_in_any_form_reaches_the_model_as_one_sequence(options, given):
     widget = explore(Model(1, embeds=False, **options), given, target=WAVE + 1)
     wanted = Model(1, lambda hs: hs[0], embeds=False)(batch(WAVE))
-    close(widget.session.outputs.values, wanted, atol=1e-6)
+    close(widget.outputs, wanted, atol=1e-6)
     close(np.frombuffer(widget.reading["inputs"], "<f4"), WAVE, atol=1e-6)
     assert widget.picture().bundle()
 
@@ -121,7 +121,7 @@ def test_a_forward_that_needs_more_is_given_a_call_which_may_read_words():
     model = Model()
     widget = explore(model, "ab c da", call=lambda text: model(ids([w[0] for w in text.split()])))
     assert widget.reading["tokens"] == ["ab", "c", "da"]
-    close(widget.session.outputs.values[-1], model(ids("acd")).softmax(1)[0], atol=1e-6)
+    close(widget.outputs[-1], model(ids("acd")).softmax(1)[0], atol=1e-6)
 
 
 def test_a_forward_that_cannot_be_called_plainly_asks_for_a_call():
@@ -140,9 +140,7 @@ def test_a_readers_head_may_have_any_size(outputs):
     model = Model(outputs)
     widget = explore(Reader(model.rnn, LETTERS, model.table, model.head), "abc")
     wanted = model(ids("abc"))[0]
-    close(
-        widget.session.outputs.values[-1], wanted.softmax(0) if outputs > 1 else wanted, atol=1e-6
-    )
+    close(widget.outputs[-1], wanted.softmax(0) if outputs > 1 else wanted, atol=1e-6)
 
 
 def test_a_property_of_ones_own_wins_over_a_built_in_one():

@@ -185,3 +185,13 @@ def test_a_page_whose_scripts_are_blocked_says_what_to_do(browser, tmp_path):
         page.goto((tmp_path / "page.html").as_uri())
         assert ("Trust HTML" in page.locator("main").inner_text()) != scripts_run
         page.close()
+
+
+def test_explain_keeps_a_chosen_colouring_and_names_a_units_direction(open_page):
+    layer = torch.nn.LSTM(len(LETTERS), 2, bidirectional=True)
+    page = open_page(explore(layer, TYPED, encoder=LETTERS, views=["text", "explain"], signal="f"))
+    expect(page.get_by_label("Colour by")).to_have_value("f")
+    page.get_by_label("Explanation").select_option("shares")
+    expect(page.locator("[data-view=explain]")).to_contain_text("each earlier character")
+    page.get_by_label("Unit", exact=True).fill("3")
+    expect(page.locator("[data-view=explain]")).to_contain_text("backward. Colour each later")

@@ -1,5 +1,7 @@
 """The explorer's kernel side, and the page that it saves."""
 
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -128,3 +130,23 @@ def test_tolstoy_has_a_quote_cell():
     found = probe.search(load("tolstoy"), FERRY, probe.inside_quotes)
     assert found.trained[0].unit == 135 and abs(found.trained[0].held_out) > 0.9
     assert abs(found.untrained[0].held_out) < 0.2
+
+
+def test_a_refused_text_leaves_no_old_prefix_for_new_weights():
+    layer = torch.nn.LSTM(1, 3)
+    explorer = explore(layer, "123", encoder=lambda char: [int(char)])
+    layer.weight_ih_l0.data += 1
+    explorer.text = "123x"
+    assert "invalid literal" in explorer.problem
+    explorer.text = "1234"
+    wanted = layer(torch.arange(1.0, 5)[:, None])[0].detach()
+    np.testing.assert_allclose(explorer.trace["h"][:, 0], wanted, atol=1e-6)
+
+
+def test_runs_are_freed_while_no_view_shows_them():
+    explorer = explore(MODEL, "abc", edits=[Edit("c", 0, 9, 1)])
+    run = weakref.ref(explorer.trace)
+    for views in (1, 0):
+        explorer.set_state({"_view_count": views})  # as the browser does
+    assert run() is None and not explorer.reading
+    assert explorer.trace["c"][1, 0, 0] == 9 and explorer.reading["tokens"] == list("abc")

@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from rnnlib import probe, trace
+from rnnlib.probe.model import adapt
 
 from small_models import close
 
@@ -39,6 +40,8 @@ def test_a_control_is_no_twin_of_a_model_from_the_same_seed():
     layer, rng = nn.LSTM(3, 4), np.random.default_rng(0)
     for weights in layer.parameters():
         weights.data = torch.tensor(rng.uniform(-0.5, 0.5, weights.shape)).float()
-    reader = probe.Reader(layer, list("abc"))
-    own, control = (each.read("abcab")[0]["h"] for each in (reader, reader.untrained(0)))
+    reader = adapt(probe.Reader(layer, list("abc")))
+    own, control = (
+        each.run(reader.inputs("abcab")).traces[0]["h"] for each in (reader, reader.untrained(0))
+    )
     assert np.abs(own - control).max() > 0.05

@@ -134,7 +134,7 @@ x = torch.zeros(5, 2, 3)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: trace(torch.nn.Linear(3, 4), x), "cannot run a Linear"),
+        (lambda: trace(torch.nn.Linear(3, 4), x), "A Linear has no torch.nn.RNN"),
         (lambda: trace("lstm", x), "cannot run a str"),
         (lambda: trace(torch.nn.LSTM(3, 4), x, layer=1), "layer should be from 0 to 0"),
         (lambda: trace(torch.nn.LSTM(4, 4), x), r"\(time, batch, 4\), but has shape \(5, 2, 3\)"),

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rnnlib import scratch
 from rnnlib.arrays import Array, tanh
-from rnnlib.cell import Override, Signals, Step, unchanged
+from rnnlib.cell import Cell, Override, Signals, Step, unchanged
 
 ROWS_AT_ONCE = 256  # few enough for the working arrays to stay in the processor's cache
 
@@ -67,9 +67,63 @@ STEPS: dict[str, Step] = {
     "GRU": _gru_step,
 }
 OPERATIONS: dict[str, Any] = {mode: getattr(torch, mode.lower()) for mode in STEPS}
+_CELLS = {nn.RNNCell: "RNN", nn.LSTMCell: "LSTM", nn.GRUCell: "GRU"}
+_LAYERS = (nn.RNN, nn.LSTM, nn.GRU)
 
 
-def signals_behind(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], p: Any) -> Signals:
+def is_builtin(module: nn.Module) -> bool:
+    """Say whether this is exactly one of PyTorch's recurrent layers or cells, and no subclass."""
+    return type(module) in (*_LAYERS, *_CELLS)
+
+
+def is_unmodified(model: nn.Module) -> bool:
+    """Say whether every part is PyTorch's own, and nothing has a hook or a replaced method."""
+    _, *parts = model.modules()
+    hooks = nn.modules.module._global_forward_hooks, nn.modules.module._global_forward_pre_hooks
+    return (
+        not any(hooks)
+        and all(type(p) in (*_LAYERS, nn.Embedding, nn.Dropout, nn.Linear) for p in parts)
+        and not any(getattr(part, "max_norm", None) for part in parts)
+        and not any(
+            part._forward_hooks
+            or part._forward_pre_hooks
+            or any(map(callable, vars(part).values()))
+            for part in model.modules()
+        )
+    )
+
+
+def weights_of(layer: Any) -> tuple[str, list[list[dict[str, Any]]]]:
+    """Return the mode of a built-in layer or cell, and its weights by layer and direction."""
+    if type(layer) in _LAYERS:
+        flat = [w for weights in layer.all_weights for w in weights]
+        return layer.mode, by_layer(flat, layer.bias, layer.num_layers, layer.bidirectional)
+    mode = _CELLS[type(layer)] + f"_{getattr(layer, 'nonlinearity', '').upper()}".rstrip("_")
+    flat = [layer.weight_ih, layer.weight_hh, layer.bias_ih, layer.bias_hh]
+    return mode, by_layer(flat, layer.bias)
+
+
+def by_layer(
+    flat: Sequence[Tensor | None], has_biases: bool, layers: int = 1, bidirectional: bool = False
+) -> list[list[dict[str, Any]]]:
+    """Name the weights in PyTorch's flat list, and arrange them by layer and direction."""
+    names = ("W", "U", "b_x", "b_h", "P") if has_biases else ("W", "U", "P")
+    present, directions = [w for w in flat if w is not None], 1 + bidirectional
+    each = len(present) // (layers * directions)
+    named = [
+        {"b_x": 0, "b_h": 0} | dict(zip(names, present[k : k + each], strict=False))
+        for k in range(0, len(present), each)
+    ]
+    return [named[k : k + directions] for k in range(0, len(named), directions)]
+
+
+def cells_of(mode: str, weights: list[list[dict[str, Any]]]) -> list[list[Cell]]:
+    """Return a cell for each layer and direction."""
+    carries = "hc" if mode == "LSTM" else "h"
+    return [[Cell(STEPS[mode], params, carries) for params in layer] for layer in weights]
+
+
+def recompute_gates(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], p: Any) -> Signals:
     """Return every signal of a run whose `hs` are known. Its own `h` is worked out afresh.
 
     With every h known, no step has to wait for another, except to add up the cell state.
@@ -92,19 +146,12 @@ def signals_behind(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], p
     return signals
 
 
-def states_of(mode: str, xs: Tensor, state: Sequence[Tensor], p: Any) -> Tensor:
-    """Return `h` at every step of one layer and direction, by PyTorch's own quick loop."""
-    weights = [p[name] for name in ("W", "U", "b_x", "b_h", "P") if torch.is_tensor(p.get(name))]
-    start = [part[None] for part in state] if mode == "LSTM" else state[0][None]
-    has_biases = torch.is_tensor(p["b_x"])
-    return OPERATIONS[mode](xs, start, weights, has_biases, 1, 0.0, False, False, False)[0]
-
-
 def lstm_signals(xs: Array, h0: Array, c0: Array, p: Any) -> Signals:
     """Return what unrolling the LSTM's step over NumPy arrays would, several times as fast."""
     weights = {name: torch.from_numpy(w) if np.ndim(w) else 0 for name, w in p.items()}
     inputs, *state = map(torch.from_numpy, (xs, h0, c0))
-    signals = signals_behind(
-        "LSTM", inputs, states_of("LSTM", inputs, state, weights), state, weights
-    )
+    flat = [weights[name] for name in ("W", "U", "b_x", "b_h", "P") if np.ndim(p.get(name))]
+    options = bool(np.ndim(p["b_x"])), 1, 0.0, False, False, False  # one plain layer
+    hs = torch.lstm(inputs, [part[None] for part in state], flat, *options)[0]
+    signals = recompute_gates("LSTM", inputs, hs, state, weights)
     return {name: values.numpy() for name, values in signals.items()}

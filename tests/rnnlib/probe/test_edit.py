@@ -56,5 +56,5 @@ def test_a_cell_with_equations_of_its_own_needs_an_override():
 
     assert c_of(plain, Edit("c", 0, 9, 1)) == [-1, 9, 8]
     assert c_of(open_to_edits, Edit("g", 0, 9, 1)) == [-1, -10, -11]
-    with pytest.raises(ValueError, match="argument `override`"):
+    with pytest.raises(ValueError, match=r"rnnlib\.tap"):
         c_of(plain, Edit("g", 0, 9, 1))

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import io
 import warnings
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch.nn.utils import parametrizations, parametrize, prune
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from rnnlib import probe, record, trace
-from rnnlib.probe import Edit, recording
+from rnnlib.probe import Edit
 
 from small_models import close
 
@@ -199,7 +200,7 @@ def test_nothing_stays_attached_even_after_an_exception():
 
 def test_a_disagreement_is_told_and_nothing_false_is_shown(monkeypatch):
     layer, x = nn.GRU(3, 4), torch.randn(5, 2, 3)
-    monkeypatch.setattr("rnnlib.nn.stock._sigmoid", torch.tanh)
+    monkeypatch.setattr("rnnlib.nn.builtin._sigmoid", torch.tanh)
     with record(layer) as runs:
         hs = layer(x)[0]
     assert torch.equal(hs, layer(x)[0])
@@ -209,7 +210,7 @@ def test_a_disagreement_is_told_and_nothing_false_is_shown(monkeypatch):
 
 def test_only_the_signals_asked_for_count_towards_the_limit(monkeypatch):
     layer, x = nn.LSTM(3, 4), torch.randn(5, 2, 3)
-    monkeypatch.setattr(recording, "MAX_NUMBERS", 40)
+    monkeypatch.setattr("rnnlib.probe.record.MAX_NUMBERS", 40)
     with record(layer, signals=["f"]) as runs:
         layer(x)
     assert list(runs[""]) == ["f"]
@@ -231,3 +232,68 @@ def test_mistakes_are_explained():
         pass
     with record(Translator()) as runs, pytest.raises(KeyError, match="Call the model in the with"):
         runs["cell"]
+
+
+def test_a_model_can_be_copied_saved_and_traced_while_it_is_recorded():
+    model, x = nn.Sequential(nn.LSTM(2, 3)), torch.randn(4, 1, 2)
+    model[0].register_forward_hook(ignore)
+    with record(model) as runs:
+        wanted = model(x)[0]
+        best = copy.deepcopy(model)
+        torch.save(model, io.BytesIO())
+        best(x + 1), trace(model, x + 1), trace(model[0], x + 1)
+    close(torch.tensor(np.concatenate([run["h"] for run in runs.sequences("0")])), wanted, atol=0)
+    model[0].weight_ih_l0.data += 1
+    assert torch.equal(best(x)[0], wanted)
+
+
+def ignore(*_):
+    pass
+
+
+def test_a_state_of_zeros_joins_calls_only_if_it_was_handed_on():
+    layer, x = nn.RNN(1, 2, nonlinearity="relu", bias=False), torch.zeros(3, 1, 1)
+    with record(layer) as runs:
+        layer(x)
+        layer(x, layer(x)[1].detach())
+    assert [len(run["h"]) for run in runs.sequences("")] == [3, 6]
+
+
+def test_a_reset_inside_one_forward_is_one_sequence():
+    model = Translator(nn.GRUCell, touch_up=lambda state: None)
+    assert trace(model, torch.randn(6, 1, 3), module="cell")["h"].shape == (6, 1, 4)
+
+
+def test_a_whole_data_set_comes_back_without_its_padding():
+    class Packing(nn.LSTM):
+        def forward(self, xs, lengths):
+            return super().forward(pack_padded_sequence(xs, lengths, enforce_sorted=False))
+
+    layer, x, batches = Packing(1, 4), torch.randn(50, 3, 1), [[5, 50, 7], [2, 1]]
+    with record(layer) as runs:
+        for lengths in batches:
+            layer(x[:, : len(lengths)], lengths)
+    assert repr(runs) == "<Recording of '' (5 sequences in 2 batches)>"
+    alone = [nn.LSTM.forward(layer, x[:n, k, None])[0] for b in batches for k, n in enumerate(b)]
+    for run, wanted in zip(runs.sequences(""), alone, strict=True):
+        close(run["h"], wanted, atol=1e-6)
+    f = runs.layers("", 0)[0]["f"]
+    real = np.concatenate([run["f"] for run in runs.sequences("")[:3]])
+    close(probe.half_lives(f), probe.half_lives(real), atol=1e-6)
+    close(np.array(probe.saturation(f)), np.array(probe.saturation(real)))
+    assert f.mean() == pytest.approx(real.mean()) and not np.asarray(f)[5:, 0].any()
+
+
+def test_under_autocast_the_gates_have_its_precision():
+    layer, x = nn.GRU(8, 16, 2), torch.randn(30, 2, 8)
+    with torch.autocast("cpu"), record(layer) as runs:
+        layer(x)
+    close(runs[""]["z"], trace(layer, x)["z"], atol=0.02)
+
+
+def test_a_misspelt_signal_or_a_second_recording_is_refused():
+    layer = nn.LSTM(1, 4)
+    with pytest.raises(ValueError, match="Choose from i, f, g"), record(layer, signals=["forget"]):
+        layer(torch.randn(5, 1, 1))
+    with pytest.raises(ValueError, match="already being recorded"), record(layer), record(layer):
+        pass

@@ -46,9 +46,10 @@ BOTH_WAYS = Reader(stock(torch.nn.GRU, bidirectional=True), "abcde", head=torch.
         (lambda m: probe.predict(stock(torch.nn.GRU), TEXT, encoder=LETTERS), "no head"),
         (lambda m: probe.continue_text(BOTH_WAYS, "abc"), "bidirectional"),
         (lambda m: probe.search(m, "abc", probe.inside_quotes), "same all through"),
-        (lambda m: probe.search(m, "abc", [0, 1]), "each of the 3 tokens"),
+        (lambda m: probe.search(m, "abc", [0, 1]), "each of the 3 steps"),
         (lambda m: probe.matching("("), "not a regular expression"),
-        (lambda m: Reader(m.layer, "abcdef", m.embedding), "fewer rows"),
+        (lambda m: trace(Reader(m.layer, "abcdef", m.embedding), "a"), "fewer rows"),
+        (lambda m: probe.predict(BOTH_WAYS, "abc"), "cannot know which"),
     ],
 )
 def test_what_cannot_be_done_is_refused_by_name(call, says):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnlib import probe, scratch
-from rnnlib.probe.searching import fair_cut
+from rnnlib.probe.search import fair_cut
 from rnnlib.text import Vocabulary
 
 from small_models import close
@@ -54,6 +54,6 @@ def test_search_finds_a_planted_counter_that_the_control_lacks():
 
 
 def test_a_pattern_that_would_run_for_ever_is_stopped(monkeypatch):
-    monkeypatch.setattr(probe.searching, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(probe.properties, "PATTERN_SECONDS", 0.05)
     with pytest.raises(ValueError, match="takes too long"):
         probe.matching(r"(a|aa)+$")("a" * 80 + "b")

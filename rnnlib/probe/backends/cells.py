@@ -1,0 +1,224 @@
+"""The backend for a model whose cells and weights we hold, and can run ourselves."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from rnnlib.arrays import Array, Seed, cast_like, expect_ids, expect_shape, to_numpy
+from rnnlib.probe.backends import backprop
+from rnnlib.probe.backends.isolation import RandomState, control_generator
+from rnnlib.probe.edit import Edit, expect_within
+from rnnlib.probe.equations import agree
+from rnnlib.probe.inputs import EMPTY, Inputs, Text, Tokenizer, series_in, shared_start
+from rnnlib.probe.network import Network, State
+from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.traces import Trace
+from rnnlib.text.vocabulary import UNKNOWN
+
+Head = Callable[[Any], Any]  # it gives an array for an array, and a tensor for a tensor
+
+
+@dataclass(frozen=True, eq=False)
+class CellModel:
+    """A copy of a model's layers, what lies round them, and how the original is called."""
+
+    network: Network
+    tokenizer: Tokenizer | None = None
+    table: Array | None = None  # the embedding. Without one, ids are read as one-hot
+    head: Head | None = None
+    name: str = ""  # of the recurrent submodule
+    takes_ids: bool = False
+    takes_one_step: bool = False
+    batch_first: bool = False
+    is_layer: bool = False  # as PyTorch's layers: the batch is optional, and states are stacked
+    is_custom: bool = False  # the step is the user's, and may use more than its arguments
+    draws: RandomState = field(default_factory=RandomState)
+    refreshed: Any = None
+
+    @property
+    def cells(self) -> Self:
+        """The model itself."""
+        return self
+
+    @property
+    def units(self) -> int:
+        """The number of units, over every layer and direction."""
+        return self.network.hidden_size * sum(map(len, self.network.layers))
+
+    @property
+    def has_control(self) -> bool:
+        """Whether the step takes all its weights from `params`, as far as a trial can tell."""
+        if not self.is_custom:
+            return True
+        network = self.network
+        x = cast_like(np.ones((1, network.input_size)), network.layers[0][0].input_weights)
+        state = network.in_own_arrays(network.zeros(1))[0][0]
+        with self.draws.replayed():
+            both = (network, network.with_weights(lambda weights: weights * 0 + 0.1))
+            own, other = (each.layers[0][0].unroll([x, x], state)[-1] for each in both)
+        # Our copies need no gradient, and changing them ought to change the signals.
+        needs_grad = any(getattr(values, "requires_grad", False) for values in own.values())
+        return not needs_grad and not all(agree(own[name], other[name]) for name in own)
+
+    def expect_module(self, name: str | None) -> None:
+        """Refuse the name of a submodule that is not there."""
+        if name not in (None, self.name):
+            raise ValueError(f"module should be one of {[self.name]}, but is {name!r}.")
+
+    def inputs(self, given: Any) -> Inputs:
+        """Read a string as a text, and numbers as one series."""
+        if self.tokenizer:
+            return self.tokenizer(given)
+        found = series_in(given, self.batch_first)
+        are_ids = self.takes_ids and found[0].values.dtype.kind in "iu"
+        width = 1 if are_ids else self.network.input_size
+        return next((series for series in found if series.values.shape[1] == width), found[0])
+
+    def vectors(self, inputs: Inputs) -> Array:
+        """Return the bottom layer's inputs, `(time, 1, input)`."""
+        values = inputs.encoded(self.takes_ids)
+        xs = self._embedded(values) if values.dtype.kind == "i" else values[:, None]
+        expect_shape("inputs", xs, ("time", 1, self.network.input_size))
+        return xs
+
+    def trace(self, given: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
+        """Return each layer's Trace of a string, or of a whole batch as the model takes it."""
+        if not isinstance(given, str):
+            return self._unroll(*self._arranged(given, state), edits)
+        if not len(text := self.inputs(given)):
+            raise ValueError(EMPTY)
+        traces = self._unroll(self.vectors(text), self._state(state, (1,)), edits)
+        return Run(text, edits, traces).traces
+
+    def run(self, inputs: Inputs, edits: Sequence[Edit] = (), earlier: Run | None = None) -> Run:
+        """Run on one sequence, from the first step at which an `earlier` run no longer holds."""
+        expect_within(edits, len(inputs))
+        if not len(inputs):  # an empty text box still needs the names and sizes of the signals
+            traces = self._unroll(np.zeros((1, 1, self.network.input_size)), None, ())
+            return Run(inputs, edits, [each.first_steps(0) for each in traces])
+        stops, traces = {0, len(inputs)}, list[Trace]()
+        last_edit = max((len(inputs) if e.onward else e.position + 1 for e in edits), default=0)
+        if not self.is_custom and not self.network.is_bidirectional:
+            first = 0
+            if earlier and earlier.kept and all(map(np.array_equal, self._weights, earlier.kept)):
+                first = min([shared_start(inputs, earlier.inputs), *(e.position for e in edits)])
+                traces = [each.first_steps(first) for each in earlier.traces] if first else []
+            stops = {first, max(first, last_edit), len(inputs)}  # unedited steps run faster
+        for start, stop in pairwise(sorted(stops)):
+            state = self.network.state_after(traces, -1) if start else None
+            due = edits if start < last_edit else ()
+            rest = self._unroll(self.vectors(inputs[start:stop]), state, due, start)
+            traces = list(map(_joined, traces, rest)) if start else rest
+        return Run(inputs, edits, traces, self._weights)
+
+    def outputs(self, run: Run, steps: slice = slice(None)) -> Array | None:
+        """Return `(time, outputs)`, or None if there is no head."""
+        return self.head(run.traces[-1]["h"][steps, 0]) if self.head else None
+
+    def gradients(self, run: Run, target: Target, first: int) -> Gradients:
+        """Backpropagate from `target` as far as step `first`, with which the result begins."""
+        network, head = self.network, self.head or (lambda h: h)
+        stop = None if network.is_bidirectional else target.position + 1
+        state = network.state_after(run.traces, first - 1) if first else network.zeros(1)
+        if target.depth is None:
+            pick = target.pick
+            target = Target(target.position, -1, lambda signals: pick(head(signals["h"])))
+        is_numpy = not network.mode and isinstance(network.layers[0][0].input_weights, np.ndarray)
+        method = backprop.finite_differences if is_numpy else backprop.autograd
+        with self.draws.replayed():
+            return method(
+                network, self.vectors(run.inputs[first:stop]), state, run.edits, first, target
+            )
+
+    def generate(self, run: Run, step: int, edits: Sequence[Edit]) -> Generator[Array, str, None]:
+        """Yield the outputs at `step`, and then those after each token that is sent in."""
+        assert self.head and isinstance(run.inputs, Text)
+        traces, index = run.traces, step
+        while True:
+            token = yield self.head(traces[-1]["h"][index])[0]
+            xs = self.vectors(run.inputs.tokenizer.joined([token]))
+            state, step = self.network.state_after(traces, index), step + 1
+            traces, index = self.network.run(xs, state, edits, step), -1
+
+    def untrained(self, seed: Seed = 0) -> Self:
+        """Return a control: the same shape, with weights drawn afresh as PyTorch would."""
+        rng, limit = control_generator(seed), self.network.hidden_size**-0.5
+        network = self.network.with_weights(
+            lambda weights: cast_like(rng.uniform(-limit, limit, tuple(weights.shape)), weights)
+        )
+        if not self.has_control:
+            raise ValueError(
+                "This cell's step uses weights that it does not take from its params, so no "
+                "untrained control can be made. Read every weight from p, or write it as a "
+                "PyTorch module with rnnlib.tap."
+            )
+        table = None if self.table is None else rng.normal(size=self.table.shape)
+        return replace(self, network=network, table=table, head=None)
+
+    def _unroll(
+        self, xs: Array, state: State | None, edits: Sequence[Edit], first: int = 0
+    ) -> list[Trace]:
+        expect_within(edits, first + len(xs))
+        for edit in edits:
+            self.expect_module(edit.module)
+        with self.draws.replayed():
+            return self.network.run(xs, state, edits, first)
+
+    def _embedded(self, ids: Array) -> Array:
+        size, known = (
+            self.network.input_size if self.table is None else len(self.table),
+            ids != UNKNOWN,
+        )
+        expect_ids("ids", ids * known, size)
+        if self.table is None:
+            return ids[..., None] == np.arange(size)
+        return self.table[ids] * known[..., None]
+
+    @cached_property
+    def _weights(self) -> list[Any]:
+        cells = (cell for cells in self.network.layers for cell in cells)
+        return [self.table, *(weights for cell in cells for weights in cell.params.values())]
+
+    def _arranged(self, given: Any, state: Any) -> tuple[Array, State]:
+        """Return inputs as `(time, batch, input)`, and the state, from the model's own layouts."""
+        xs, size = to_numpy(given), self.network.input_size
+        xs = self._embedded(xs) if self.takes_ids else xs
+        if self.takes_one_step and xs.ndim in (1, 2):
+            xs = np.atleast_2d(xs)[None]
+            if isinstance(state, tuple | list):
+                state = [part if part is None else np.atleast_2d(to_numpy(part)) for part in state]
+        if self.is_layer and xs.ndim == 2:
+            expect_shape("inputs", xs, ("time", size))
+            return xs[:, None], self._state(state, ())
+        if self.batch_first:
+            expect_shape("inputs", xs, ("batch", "time", size))
+            xs = xs.swapaxes(0, 1)
+        expect_shape("inputs", xs, ("time", "batch", size))
+        return xs, self._state(state, xs.shape[1:2])
+
+    def _state(self, state: Any, batch: tuple[int, ...]) -> State:
+        """Check a state as the model takes it, and return the network's form. None is zeros."""
+        layers = self.network.layers
+        names, depths, directions = layers[0][0].carries, len(layers), len(layers[0])
+        stacked = [depths * directions] if self.is_layer else []
+        shapes = [(*stacked, *batch, self.network.width_of(name)) for name in names]
+        given = [state] * len(names) if state is None or len(names) == 1 else state
+        if not isinstance(given, tuple | list) or len(given) != len(names):
+            raise ValueError(
+                f"state should be a tuple ({', '.join(names)}), each of shape {shapes[-1]}."
+            )
+        arrays = []
+        for name, part, shape in zip(names, given, shapes, strict=True):
+            array = np.zeros(shape) if part is None else to_numpy(part)
+            expect_shape(f"The initial {name}", array, shape)
+            arrays.append(array.reshape(depths, directions, -1, shape[-1]))
+        return [[[a[k, d] for a in arrays] for d in range(directions)] for k in range(depths)]
+
+
+def _joined(start: Trace, rest: Trace) -> Trace:
+    signals = {name: np.concatenate([start[name], rest[name]]) for name in rest}
+    return start.replace(signals, edits=rest.edits or start.edits)

@@ -1,0 +1,124 @@
+"""Putting back what a run changes: the global random generators, and a module's own state."""
+
+import copy
+import random
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from rnnlib.arrays import Seed
+
+COMPARED_UP_TO = 100_000  # numbers. A larger tensor is taken at its version counter's word
+
+
+class RandomState:
+    """The state of the global generators of Python, NumPy and, if it is loaded, PyTorch."""
+
+    def __init__(self) -> None:
+        self._states: list[tuple[Any, Any]] = [
+            (random.setstate, random.getstate()),
+            (np.random.set_state, np.random.get_state()),
+        ]
+        if torch := sys.modules.get("torch"):
+            self._states.append((torch.set_rng_state, torch.get_rng_state()))
+            if torch.cuda.is_initialized():
+                self._states.append((torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all()))
+
+    def restore(self) -> None:
+        """Put the generators in this state."""
+        for setter, state in self._states:
+            setter(state)
+
+    @contextmanager
+    def replayed(self) -> Iterator[None]:
+        """Draw from this state, and afterwards leave the generators as they were found."""
+        found = RandomState()
+        try:
+            self.restore()
+            yield
+        finally:
+            found.restore()
+
+
+class Snapshot:
+    """A PyTorch module's attributes, buffers, weights and mode, which can be put back in place."""
+
+    def __init__(self, model: Any) -> None:
+        self._torch, self._seen = sys.modules["torch"], set[int]()
+        self._restorers: list[Callable[[], object]] = []
+        self._save(model, enter_objects=True)
+
+    def restore(self) -> None:
+        """Undo every change since the snapshot was taken."""
+        for restore in self._restorers:
+            restore()
+
+    def _save(self, value: Any, enter_objects: bool) -> None:
+        if isinstance(value, str | int | float | None) or id(value) in self._seen:
+            return
+        self._seen.add(id(value))
+        torch, inside = self._torch, list[Any]()
+        if isinstance(value, torch.Tensor) and value.layout == torch.strided:
+            self._restorers.append(_tensor_restorer(value))
+        elif isinstance(value, torch.Generator):
+            self._undo_by(value.set_state, value.get_state())
+        elif isinstance(value, np.random.Generator):
+            self._undo_by(setattr, value.bit_generator, "state", value.bit_generator.state)
+        elif isinstance(value, np.ndarray) and value.flags.writeable:
+            self._undo_by(np.copyto, value, value.copy())
+        elif isinstance(value, dict | list | deque | set):
+            self._undo_by(_refill, value, copy.copy(value))
+            inside = list(value.values() if isinstance(value, dict) else value)
+        elif isinstance(value, tuple):
+            inside = list(value)
+        elif isinstance(value, torch.nn.Module):
+            self._save(vars(value), enter_objects=True)
+        elif (
+            enter_objects
+            and hasattr(value, "__dict__")
+            and not isinstance(value, type | ModuleType)
+        ):
+            # One level only: beyond it lie trainers and loggers, which are not the model's state.
+            self._save(vars(value), enter_objects=False)
+        for each in inside:
+            self._save(each, enter_objects)
+
+    def _undo_by(self, function: Callable[..., object], *arguments: Any) -> None:
+        self._restorers.append(lambda: function(*arguments))
+
+
+def control_generator(seed: Seed) -> np.random.Generator:
+    """Return random numbers that no model has had from the same seed, so a control is no twin."""
+    rng = np.random.default_rng(seed)
+    return np.random.default_rng(rng.integers(2**62, size=4))
+
+
+def _refill(container: Any, contents: Any) -> None:
+    if isinstance(container, dict):  # never emptied, in case of an interrupt
+        for key in container.keys() - contents.keys():
+            del container[key]
+        for key, value in contents.items():
+            container[key] = value
+    else:
+        container.clear()
+        (container.update if isinstance(container, set) else container.extend)(contents)
+
+
+def _tensor_restorer(tensor: Any) -> Callable[[], None]:
+    def version() -> int:
+        return 0 if tensor.is_inference() else tensor._version
+
+    data, values, then = tensor.data, tensor.detach().clone(), version()
+
+    def restore() -> None:
+        if tensor.data_ptr() != data.data_ptr() or tensor.shape != data.shape:
+            tensor.data = data
+        if version() != then or (data.numel() <= COMPARED_UP_TO and not data.equal(values)):
+            data.copy_(values)
+
+    return restore

@@ -1,0 +1,218 @@
+"""The backend for any PyTorch module, which is recorded as its own `forward` runs."""
+
+import copy
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from torch import nn
+
+from rnnlib.arrays import Array, Seed
+from rnnlib.nn.calls import recurrent_modules
+from rnnlib.probe.backends.backprop import backward
+from rnnlib.probe.backends.calling import call_on, first_output, like_weights, tracked_inputs
+from rnnlib.probe.backends.isolation import Snapshot, control_generator
+from rnnlib.probe.backends.runner import INPUT_ERRORS, Result, Runner
+from rnnlib.probe.backends.trials import (
+    NOT_REPEATABLE,
+    Behaviour,
+    are_equal,
+    choose_layout,
+    examine,
+)
+from rnnlib.probe.edit import Edit
+from rnnlib.probe.inputs import EMPTY, LAYOUTS, Inputs, Text, Tokenizer, series_in
+from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.traces import Trace
+
+PREFIX_STEPS = 60_000  # in all the prefixes of one input, for a model that answers only at the end
+
+
+class ModuleModel:
+    """A module, and what trial runs have shown of it."""
+
+    cells, has_control = None, True
+
+    def __init__(self, runner: Runner, tokenizer: Tokenizer | None) -> None:
+        self._runner, self._tokenizer, self._is_settled = runner, tokenizer, False
+        self._behaviour: Behaviour | None = None
+        layers = recurrent_modules(runner.model).values()
+        self._batch_first = next((getattr(each, "batch_first", True) for each in layers), True)
+        self.units = sum(
+            m.hidden_size * getattr(m, "num_layers", 1) * (1 + getattr(m, "bidirectional", 0))
+            for m in layers
+        )
+
+    def refreshed(self) -> Self:
+        """Return the model itself, since every run uses the present weights."""
+        return self
+
+    def inputs(self, given: Any) -> Inputs:
+        """Read `given` in the way in which the model's first layer turns out to."""
+        runner, tokenizer, layouts = self._runner, self._tokenizer, LAYOUTS[self._batch_first]
+        if tokenizer is None:
+            return choose_layout(runner, series_in(given, self._batch_first), layouts)
+        if self._is_settled or not len(tokenizer(given)):
+            return tokenizer(given)
+        is_open = tokenizer.is_inferred and runner.call  # then only the steps tell what a token is
+        others = [tokenizer.splitting(split) for split in (list, str.split) if is_open]
+        text = choose_layout(runner, [each(given) for each in (tokenizer, *others)], layouts)
+        self._tokenizer, self._is_settled = text.tokenizer, len(text) > 1
+        return text
+
+    def trace(self, given: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
+        """Return each layer's Trace of a string, or of a whole batch as the model takes it."""
+        runner = self._runner
+        if runner.call and state is not None:
+            raise TypeError("With call=, give the state to the model inside that function.")
+        if isinstance(given, str):
+            runner.state = state
+            return self.run(self.inputs(given), edits).traces
+        x = like_weights(runner.model, given) if isinstance(given, np.ndarray) else given
+        forward = (
+            partial(runner.call, given) if runner.call else partial(call_on, runner.model, x, state)
+        )
+        if edits and runner.module is None:
+            runner.record(forward)  # to learn which submodule is the last
+        return runner.record(forward, edits).traces
+
+    def run(self, inputs: Inputs, edits: Sequence[Edit] = (), earlier: Run | None = None) -> Run:
+        """Run on one sequence. If it all comes out as an `earlier` run did, that is returned."""
+        if not len(inputs):
+            if earlier is None:
+                raise ValueError(EMPTY)
+            return Run(inputs, edits, [trace.first_steps(0) for trace in earlier.traces])
+        runner, behaviour = self._runner, self._examined(inputs, must_repeat=bool(edits))
+        result = runner.record(runner.forward(inputs), edits)
+        is_rerun = earlier and not edits and inputs.tokens == earlier.inputs.tokens
+        if (
+            earlier
+            and is_rerun
+            and isinstance(earlier.kept, Result)
+            and are_equal(result, earlier.kept)
+        ):
+            return earlier
+        batches = result.recording.batches
+        count = len(batches[runner.module or ""])
+        is_ids = not runner.call and inputs.encoded(runner.takes_ids).dtype.kind == "i"
+        notices = {
+            f"This is {runner.module!r}. Choose with module=, from {[*batches]}.": len(batches) > 1,
+            f"It read {count} separate sequences, and this is the last.": count > 1,
+            "These are ids. To see a text, give it with encoder=.": is_ids and not inputs.tokens,
+            behaviour.no_prefixes: behaviour.time_axis is None,
+        }
+        notice = " ".join(text for text, applies in notices.items() if text and applies)
+        traces = [each if each.lengths is None else each.sequence(0) for each in result.traces]
+        misalignment = _misalignment(len(inputs), result.traces[0], behaviour)
+        return Run(inputs, edits, traces, result, notice, misalignment, behaviour.is_repeatable)
+
+    def outputs(self, run: Run, steps: slice = slice(None)) -> Array | None:
+        """Return `(time, outputs)`. A model that answers only at the end is run on prefixes."""
+        if run.kept is None or run.kept.output is None or run.misalignment:
+            return None
+        if run.outputs is None:
+            run.outputs = self._outputs_by_step(run)
+        rows, h = run.outputs[steps], run.traces[-1].get("h", np.zeros((0, 1, 0)))[:, 0]
+        is_h = run.outputs.shape == h.shape and np.allclose(run.outputs[-1], h[-1], atol=1e-6)
+        return None if is_h else rows  # it has no head
+
+    def gradients(self, run: Run, target: Target, first: int) -> Gradients:
+        """Backpropagate from `target` to the model's inputs, or to its embedding's outputs."""
+        runner, inputs, top = self._runner, run.inputs, run.traces[-1]
+        if self._examined(inputs, must_repeat=True).time_axis is None and target.depth is None:
+            inputs = inputs[: target.position + 1]
+        recorder = runner.recorder(
+            [e for e in run.edits if e.position < len(inputs)], keep_graph=True
+        )
+        with tracked_inputs(runner.model) as xs, runner.isolated(recorder):
+            output = first_output(runner.forward(inputs)())
+            batch = recorder.recording.batches[runner.module or ""][-1]
+            if target.depth is None:
+                value = target.pick(self._output_at(output, target.position)[None])
+            else:
+                signals = batch.graph[target.depth][target.position].items()
+                value = target.pick({name: s.reshape(-1, s.shape[-1])[:1] for name, s in signals})
+            if not xs or not getattr(value, "requires_grad", False):
+                raise ValueError(
+                    "No gradient reaches the input. Call the model itself, outside "
+                    "torch.no_grad(), and return its tensor as it is."
+                )
+            state = sorted({"h", top.memory} & {*top}) if top.memory not in batch.at_once else []
+            dxs, states = backward(value, xs, batch.graph[len(run.traces) - 1], state)
+        dxs = [dx.swapaxes(-1, -2) if runner.layout == "bft" else np.atleast_1d(dx) for dx in dxs]
+        flat = np.concatenate([dx.ravel() for dx in dxs])
+        if len(inputs) not in (flat.size, flat.size // dxs[0].shape[-1]):
+            raise ValueError(
+                f"The model's input has shape {dxs[0].shape}, which is not one vector for each of "
+                f"the {len(inputs)} steps, so its gradient cannot be split by step."
+            )
+        norms = np.linalg.norm(flat.reshape(len(inputs), -1), axis=1)
+        return Gradients(value.item(), norms[first:], states[first:] if state else None)
+
+    def generate(self, run: Run, step: int, edits: Sequence[Edit]) -> Generator[Array, str, None]:
+        """Yield the outputs at `step`, and then those after each token, by reading it all again."""
+        assert isinstance(run.inputs, Text)
+        text, snapshot = run.inputs[: step + 1], Snapshot(self._runner.model)
+        while True:
+            self._examined(self.inputs(text.given), must_repeat=True)  # one token settles nothing
+            token = yield self._output_at(self._runner.output(text, edits, snapshot), -1)
+            text = text.tokenizer.joined([*text.tokens, token])
+
+    def untrained(self, seed: Seed = 0) -> Self:
+        """Return a control: the same model, which runs with weights drawn afresh."""
+        control, rng, drawn = copy.copy(self), control_generator(seed), dict[Any, Array]()
+        for part in self._runner.model.modules():
+            for name, weights in part.named_parameters(recurse=False):
+                limit = getattr(part, "hidden_size", (1, *weights.shape)[-1]) ** -0.5
+                drawn[weights] = rng.uniform(-limit, limit, weights.shape)
+                if isinstance(part, nn.Embedding):
+                    drawn[weights] = rng.normal(size=weights.shape)
+                elif isinstance(part, nn.LayerNorm | nn.RMSNorm | nn.GroupNorm | nn.BatchNorm1d):
+                    drawn[weights] = np.full(weights.shape, float(name == "weight"))
+        control._runner = replace(self._runner, weights=drawn)
+        return control
+
+    def _examined(self, inputs: Inputs, must_repeat: bool = False) -> Behaviour:
+        behaviour = self._behaviour or examine(self._runner, inputs)
+        self._behaviour = behaviour if len(inputs) > 1 else self._behaviour
+        if must_repeat and not behaviour.is_repeatable:
+            raise ValueError(NOT_REPEATABLE)
+        return behaviour
+
+    def _output_at(self, output: Any, step: int) -> Any:
+        axis = self._behaviour.time_axis if self._behaviour else None
+        return (output if axis is None else output[(*[slice(None)] * axis, step)]).reshape(-1)
+
+    def _outputs_by_step(self, run: Run) -> Array:
+        whole, count, behaviour = run.kept.output, len(run.inputs), self._examined(run.inputs)
+        if behaviour.time_axis is not None and count > 1:
+            return np.moveaxis(whole, behaviour.time_axis, 0).reshape(count, -1)
+        rows, snapshot = np.full((count, whole.size), np.nan), Snapshot(self._runner.model)
+        rows[-1] = whole.ravel()
+        budget = PREFIX_STEPS // (10 if run.edits else 1)  # an edited run goes step by step
+        tried = {*range(0, count, 1 + count**2 // (2 * budget)), *(e.position for e in run.edits)}
+        for t in () if behaviour.no_prefixes else sorted(tried - {count - 1}, reverse=True):
+            try:
+                rows[t] = self._runner.output(run.inputs[: t + 1], run.edits, snapshot).ravel()
+            except INPUT_ERRORS:  # too short for this model, as the NaN will show
+                break
+        return rows
+
+
+def _misalignment(count: int, trace: Trace, behaviour: Behaviour) -> str:
+    steps, batch, _ = trace.shape
+    if steps == count:
+        return (
+            "The layer reads from the end, so its steps are only numbered." * behaviour.is_reversed
+        )
+    if (steps, batch) == (1, count):
+        return (
+            f"The layer took one step on a batch of {batch}, and not {count} steps, so it "
+            "remembers nothing. Has batch_first=True been forgotten?"
+        )
+    return (
+        f"The layer took {steps} steps for an input of {count}, so the steps are only numbered. "
+        "For a text, split= can name them."
+    )

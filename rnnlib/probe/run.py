@@ -1,0 +1,53 @@
+"""What a backend returns, and what it is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from rnnlib.arrays import Array
+from rnnlib.probe.edit import Edit
+from rnnlib.probe.inputs import Inputs
+from rnnlib.probe.traces import Trace
+
+
+@dataclass(eq=False)
+class Run:
+    """A model's run on one text or series, with a Trace for each layer."""
+
+    inputs: Inputs
+    edits: Sequence[Edit]
+    traces: list[Trace]
+    kept: Any = None  # for the backend's own use
+    notice: str = ""  # what a viewer should know about how it ran
+    misalignment: str = ""  # why the steps are not those of the input, if they are not
+    is_repeatable: bool = True  # whether a second run would be the same
+    outputs: Array | None = None  # a backend may keep them here
+
+    def __post_init__(self) -> None:
+        for trace in self.traces:
+            trace.tokens = None if self.misalignment else self.inputs.tokens
+
+    def aligned(self) -> Self:
+        """Return this run, or refuse if its steps are not those of the input."""
+        if self.misalignment:
+            raise ValueError(self.misalignment)
+        return self
+
+
+class Target(NamedTuple):
+    """One number at `position`, to take the gradient of.
+
+    `pick` gets that step's signals of the layer `depth` or, if that is None, the model's outputs.
+    """
+
+    position: int
+    depth: int | None
+    pick: Callable[[Any], Any]  # returns (batch,)
+
+
+class Gradients(NamedTuple):
+    """The target's value, and the norm of its gradient at each step that was run."""
+
+    value: float
+    inputs: Array
+    states: Array | None  # at the state that the top layer hands on, if that can be seen
