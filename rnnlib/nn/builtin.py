@@ -148,7 +148,7 @@ def recompute_gates(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], 
 
 def lstm_signals(xs: Array, h0: Array, c0: Array, p: Any) -> Signals:
     """Return what unrolling the LSTM's step over NumPy arrays would, several times as fast."""
-    weights = {name: torch.from_numpy(w) if np.ndim(w) else 0 for name, w in p.items()}
+    weights: Any = {name: torch.from_numpy(w) if np.ndim(w) else 0 for name, w in p.items()}
     inputs, *state = map(torch.from_numpy, (xs, h0, c0))
     flat = [weights[name] for name in ("W", "U", "b_x", "b_h", "P") if np.ndim(p.get(name))]
     options = bool(np.ndim(p["b_x"])), 1, 0.0, False, False, False  # one plain layer

@@ -23,6 +23,9 @@ MODES = _LAYERS | _CELLS
 class Call:
     """One call of `torch.lstm`, `torch.lstm_cell` or their kin."""
 
+    data: Tensor  # the inputs: `(time, batch, input)`, or packed
+    state: list[Tensor]  # h, and for an LSTM c, each (layers * directions, batch, hidden)
+
     def __init__(self, operation: Any, arguments: Sequence[Any]) -> None:
         self.operation, self.arguments = operation, arguments
         self.mode, self.is_cell = MODES[operation], operation in _CELLS
@@ -38,9 +41,8 @@ class Call:
         else:
             data, self.batch_sizes, *rest = arguments
         state, self._flat, self._has_biases, layers, dropout, self._training, bidirectional = rest
-        self.data: Tensor = data.transpose(0, 1) if self.batch_first else data
-        # h, and for an LSTM c, each (layers * directions, batch, hidden)
-        self.state: list[Tensor] = list(leaves(state))
+        self.data = data.transpose(0, 1) if self.batch_first else data
+        self.state = list(leaves(state))
         self.weights = by_layer(self._flat, self._has_biases, layers, bidirectional)
         self.dropout = dropout * self._training
 

@@ -62,7 +62,7 @@ def continue_text(
 def outputs_of(model: Model, run: Run, steps: slice = slice(None)) -> Array:
     """Return `(time, outputs)`, or refuse a model that has none."""
     if (outputs := model.outputs(run.aligned(), steps)) is None:
-        raise TypeError(
+        raise ValueError(
             "This model has no head, so it predicts nothing. Use a whole model, or a Reader with "
             "head=."
         )

@@ -82,7 +82,7 @@ class Recorder(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
     def __exit__(self, *exception: Any) -> None:
-        super().__exit__(*exception)
+        super().__exit__(*exception)  # type: ignore[no-untyped-call]
         self._latest.clear()  # which holds frames, and all their tensors
 
     def check(self) -> None:

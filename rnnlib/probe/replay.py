@@ -16,7 +16,6 @@ from rnnlib.probe.traces import index_among
 
 
 @torch.no_grad()
-@torch.autocast("cpu", enabled=False)
 def signals_of(call: Call, layers: list[tuple[Tensor, Tensor]]) -> tuple[list[Signals], float]:
     """Return each layer's signals, given its inputs and `h`, and how far our `h` is from that."""
     found, gap, real = list[Signals](), 0.0, _real(call)
@@ -28,7 +27,8 @@ def signals_of(call: Call, layers: list[tuple[Tensor, Tensor]]) -> tuple[list[Si
             }
             state = [_exact(part[depth * len(cells) + backward]) for part in call.state]
             inputs, hs = (_reverse_padded(each, call, backward) for each in (_exact(xs), hs))
-            signals = recompute_gates(call.mode, inputs, hs, state, p)
+            with torch.autocast("cpu", enabled=False):
+                signals = recompute_gates(call.mode, inputs, hs, state, p)
             # Our h makes way for a copy of PyTorch's, which the model may yet change in place.
             off = signals["h"].sub_(hs).abs_().mul_(real).nan_to_num_()
             gap = max(gap, float(off.max() / (1 + hs.max().nan_to_num())))

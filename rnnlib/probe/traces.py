@@ -151,4 +151,5 @@ def half_lives(forget_gate: Array) -> Array:
 
 
 def _unpadded(signal: Array) -> Array:
-    return np.ma.compress_rows(np.ma.asarray(signal).reshape(-1, signal.shape[-1]))
+    steps = signal.reshape(-1, signal.shape[-1])
+    return np.asarray(steps)[~np.ma.getmaskarray(steps[:, 0])] if np.ma.isMA(steps) else steps

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
+from rnnlib.arrays import Array
 from rnnlib.viz.palette import GREY, SERIES
 from rnnlib.viz.picture import SIGNED, Picture, new_figure
 
@@ -34,7 +35,7 @@ def plot_lines(
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (title, panel) in zip(all_axes, panels.items(), strict=True):
             for (label, values), colour, dash in zip(panel.items(), cycle(SERIES), cycle(DASHES)):
-                rows = np.atleast_2d(np.ma.array(values, dtype=float).filled(np.nan))
+                rows = np.atleast_2d(_with_nan_for_padding(values))
                 xs = np.arange(rows.shape[1]) if at is None else np.asarray(at)
                 style = {"color": colour, "ls": dash, "lw": 2 if len(rows) == 1 else 1.3}
                 lines = axes.plot(xs, rows.T, marker="o" if len(xs) < 15 else "", **style)
@@ -60,13 +61,14 @@ def plot_matrix(
     values: Any, *, rows: Sequence[str], columns: Sequence[str], x: str, y: str, caption: str
 ) -> Picture:
     """Draw a small matrix with its numbers written in."""
-    matrix = np.ma.array(values, dtype=float)
-    limit = np.abs(matrix).max() * 1.2 or 1
+    matrix = _with_nan_for_padding(values)
+    limit = np.nanmax(np.abs(matrix)) * 1.2 or 1
     with new_figure(min(8.4, 1.6 + 0.55 * len(columns)), 0.9 + 0.34 * len(rows)) as figure:
         axes = figure.subplots()
         axes.imshow(matrix, cmap=SIGNED, vmin=-limit, vmax=limit, aspect="auto")
-        for (row, column), value in np.ma.ndenumerate(matrix):
-            axes.text(column, row, f"{round(value, 2) + 0:g}", ha="center", va="center", size=9)
+        for (row, column), value in np.ndenumerate(matrix):
+            label = "" if np.isnan(value) else f"{round(value, 2) + 0:g}"
+            axes.text(column, row, label, ha="center", va="center", size=9)
         axes.set_xticks(range(len(columns)), [visible(label) for label in columns])
         axes.set_yticks(range(len(rows)), [visible(label) for label in rows])
         axes.set(xlabel=x, ylabel=y)
@@ -76,3 +78,7 @@ def plot_matrix(
 def visible(token: str) -> str:
     """Give white space a shape."""
     return {" ": "␣", "\n": "↵", "\t": "→"}.get(token, token)
+
+
+def _with_nan_for_padding(values: Any) -> Array:
+    return np.ma.filled(np.ma.array(values, dtype=float), np.nan)

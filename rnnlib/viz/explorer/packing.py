@@ -79,7 +79,7 @@ def pack_guesses(model: Model, run: Run) -> dict[str, Any]:
 
 def _pack_layer(run: Trace, looks: Mapping[str, Look]) -> dict[str, Any]:
     gates = [name for name, look in looks.items() if look.is_gate and run.shape[0]]
-    kept = run.update.kept(run) if run.update and run.update.keep and run.shape[0] else None
+    kept: Any = run.update.kept(run) if run.update and run.update.keep and run.shape[0] else None
     has_half_life = kept is not None and kept.min() >= 0 and kept.max() <= 1
     start = run.initial.get(run.memory)  # which taps do not show
     return {
