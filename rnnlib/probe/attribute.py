@@ -15,6 +15,7 @@ from rnnlib.probe.model import Model, run_model
 from rnnlib.probe.predict import are_classes, are_probs, outputs_of
 from rnnlib.probe.run import Gradients, Run, Target
 from rnnlib.probe.traces import Trace, index_among
+from rnnlib.threads import single_threaded
 
 
 class Shares(NamedTuple):
@@ -56,6 +57,7 @@ def shares(run: Trace, unit: int, position: int, sequence: int = 0) -> Shares:
     return Shares(steps, float(left * surviving[-1]))
 
 
+@single_threaded()
 def gradient_reach(
     model: Any,
     text: Any,

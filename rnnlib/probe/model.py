@@ -16,6 +16,7 @@ from rnnlib.probe.inputs import EMPTY, Encoder, Inputs, Split, Tokenizer, names_
 from rnnlib.probe.run import Gradients, Run, Target
 from rnnlib.probe.traces import Trace, index_among
 from rnnlib.scratch.lstm_steps import lstm_step
+from rnnlib.threads import single_threaded
 
 
 class Model(Protocol):
@@ -111,6 +112,7 @@ def run_model(
     return adapted, adapted.run(inputs, edits)
 
 
+@single_threaded()
 def trace(
     model: Any,
     inputs: Any,

@@ -12,8 +12,10 @@ from rnnlib.probe.inputs import EMPTY, Encoder, Text
 from rnnlib.probe.model import Model, adapt, run_model
 from rnnlib.probe.run import Run
 from rnnlib.text.vocabulary import UNKNOWN
+from rnnlib.threads import single_threaded
 
 
+@single_threaded()
 def predict(
     model: Any,
     text: Any,
@@ -38,6 +40,7 @@ def surprise(chances: Array, ids: Array) -> Array:
     return surprise_at(np.concatenate([[np.nan], given]), ids)
 
 
+@single_threaded()
 def continue_text(
     model: Any,
     text: str,
@@ -71,10 +74,12 @@ def outputs_of(model: Model, run: Run, steps: slice = slice(None)) -> Array:
 
 def are_classes(outputs: Array, run: Run, softmax: bool | None = None) -> bool:
     """Say whether outputs are over classes: as asked, or of a text, or already normalised."""
-    if outputs.shape[1] == 1 and softmax:
-        raise ValueError("This model has one output, and a softmax needs several.")
-    if softmax is not None or outputs.shape[1] == 1:
-        return bool(softmax)
+    if outputs.shape[1] == 1 or run.has_grid:
+        if softmax:
+            raise ValueError("A softmax needs one row of several outputs. Return one from call=.")
+        return False
+    if softmax is not None:
+        return softmax
     is_normalised = are_probs(outputs) or are_probs(np.exp(outputs.clip(max=1)))
     return is_normalised or run.inputs.tokens is not None
 

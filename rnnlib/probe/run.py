@@ -21,6 +21,7 @@ class Run:
     notice: str = ""  # what a viewer should know about how it ran
     misalignment: str = ""  # why the steps are not those of the input, if they are not
     is_repeatable: bool = True  # whether a second run would be the same
+    has_grid: bool = False  # whether one output has several axes, which are flattened
     outputs: Array | None = None  # a backend may keep them here
 
     def __post_init__(self) -> None:

@@ -9,6 +9,7 @@ from rnnlib.probe.inputs import Encoder, values_of
 from rnnlib.probe.model import run_model
 from rnnlib.probe.properties import Property
 from rnnlib.probe.traces import index_among
+from rnnlib.threads import single_threaded
 
 
 class Match(NamedTuple):
@@ -66,6 +67,7 @@ def fair_cut(wanted: Array) -> int:
     return int(changes[later - 1] + changes[later]) // 2
 
 
+@single_threaded()
 def search(
     model: Any,
     text: Any,

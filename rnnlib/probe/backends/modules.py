@@ -86,27 +86,24 @@ class ModuleModel:
             return Run(inputs, edits, [trace.first_steps(0) for trace in earlier.traces])
         runner, behaviour = self._runner, self._examined(inputs, must_repeat=bool(edits))
         result = runner.record(runner.forward(inputs), edits)
-        is_rerun = earlier and not edits and inputs.tokens == earlier.inputs.tokens
-        if (
-            earlier
-            and is_rerun
-            and isinstance(earlier.kept, Result)
-            and are_equal(result, earlier.kept)
-        ):
+        same = earlier.kept if earlier and inputs.tokens == earlier.inputs.tokens else None
+        if earlier and not edits and isinstance(same, Result) and are_equal(result, same):
             return earlier
         batches = result.recording.batches
         count = len(batches[runner.module or ""])
         is_ids = not runner.call and inputs.encoded(runner.takes_ids).dtype.kind == "i"
         notices = {
-            f"This is {runner.module!r}. Choose with module=, from {[*batches]}.": len(batches) > 1,
+            f"This is module={runner.module!r}, of {[*batches]}.": len(batches) > 1,
             f"It read {count} separate sequences, and this is the last.": count > 1,
             "These are ids. To see a text, give it with encoder=.": is_ids and not inputs.tokens,
             behaviour.no_prefixes: behaviour.time_axis is None,
         }
         notice = " ".join(text for text, applies in notices.items() if text and applies)
         traces = [each if each.lengths is None else each.sequence(0) for each in result.traces]
-        misalignment = _misalignment(len(inputs), result.traces[0], behaviour)
-        return Run(inputs, edits, traces, result, notice, misalignment, behaviour.is_repeatable)
+        run = Run(inputs, edits, traces, result, notice, _misalignment(inputs, result, behaviour))
+        axes = [size for k, size in enumerate(np.shape(result.output)) if k != behaviour.time_axis]
+        run.is_repeatable, run.has_grid = behaviour.is_repeatable, sum(n > 1 for n in axes) > 1
+        return run
 
     def outputs(self, run: Run, steps: slice = slice(None)) -> Array | None:
         """Return `(time, outputs)`. A model that answers only at the end is run on prefixes."""
@@ -175,8 +172,8 @@ class ModuleModel:
         return control
 
     def _examined(self, inputs: Inputs, must_repeat: bool = False) -> Behaviour:
-        behaviour = self._behaviour or examine(self._runner, inputs)
-        self._behaviour = behaviour if len(inputs) > 1 else self._behaviour
+        self._behaviour = self._behaviour or examine(self._runner, inputs)
+        behaviour = self._behaviour or Behaviour()
         if must_repeat and not behaviour.is_repeatable:
             raise ValueError(NOT_REPEATABLE)
         return behaviour
@@ -201,18 +198,19 @@ class ModuleModel:
         return rows
 
 
-def _misalignment(count: int, trace: Trace, behaviour: Behaviour) -> str:
-    steps, batch, _ = trace.shape
-    if steps == count:
-        return (
-            "The layer reads from the end, so its steps are only numbered." * behaviour.is_reversed
-        )
-    if (steps, batch) == (1, count):
+def _misalignment(inputs: Inputs, result: Result, behaviour: Behaviour) -> str:
+    (steps, batch, _), count = result.traces[0].shape, len(inputs)
+    if (steps, batch) == (1, count) and count > 1:
         return (
             f"The layer took one step on a batch of {batch}, and not {count} steps, so it "
             "remembers nothing. Has batch_first=True been forgotten?"
         )
-    return (
-        f"The layer took {steps} steps for an input of {count}, so the steps are only numbered. "
-        "For a text, split= can name them."
-    )
+    why = f"The layer took {steps} steps for an input of {count}"
+    if not (why := why if steps != count else behaviour.misalignment):
+        return ""
+    advice = " If the model cuts the text into other tokens, give that function as split="
+    if len(names := list(result.recording)) > 1:
+        advice = f" For the layer that reads the input, try module={names[0]!r}"
+    elif inputs.tokens is None or steps == count:
+        advice = ""
+    return f"{why}, so its steps are only numbered.{advice}{'.' * bool(advice)}"

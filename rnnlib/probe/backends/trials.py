@@ -22,9 +22,9 @@ class Behaviour(NamedTuple):
     """What the trials showed."""
 
     is_repeatable: bool = True
-    is_reversed: bool = False  # the layer is given the last step first
     time_axis: int | None = None  # of the output, if it has one
     no_prefixes: str = ""  # why it cannot be run on the start of an input, if it cannot
+    misalignment: str = ""  # why its steps are not the input's, though they are as many
 
 
 def choose_layout(runner: Runner, readings: Sequence[Reading], layouts: Sequence[str]) -> Reading:
@@ -64,22 +64,26 @@ def choose_layout(runner: Runner, readings: Sequence[Reading], layouts: Sequence
     return inputs
 
 
-def examine(runner: Runner, inputs: Inputs) -> Behaviour:
-    """Run the model twice on the same input, and once on a shorter one."""
+def examine(runner: Runner, inputs: Inputs) -> Behaviour | None:
+    """Run twice on the same input, and once on a shorter one. None says that it showed nothing."""
     inputs = inputs[:TRIAL_STEPS]
     whole, again = (runner.record(runner.forward(inputs)) for _ in range(2))
     if not are_equal(whole, again):
         return Behaviour(is_repeatable=False, no_prefixes=NOT_REPEATABLE)
-    if (count := len(inputs)) == 1:
-        return Behaviour()
+    if (count := len(inputs)) == 1 or whole.traces[0].shape[0] != count:
+        return None
     if isinstance(shorter := runner.attempt(inputs[:-1]), Exception):
         why = f"The model takes no shorter input, so it has only its last output ({shorter})."
         return Behaviour(time_axis=_axis_moved_by_last_step(runner, inputs, whole), no_prefixes=why)
     pairs = list(zip(_shape(whole), _shape(shorter), strict=False))
     axis = pairs.index((count, count - 1)) if (count, count - 1) in pairs else None
-    is_reversed = not _begins(whole, shorter) and _begins(whole, runner.attempt(inputs[1:]))
     why = "Its output's size depends on the input's length, so only the last is shown."
-    return Behaviour(True, is_reversed, axis, why * (_shape(whole) != _shape(shorter)))
+    found = Behaviour(True, axis, why * (_shape(whole) != _shape(shorter)))
+    if shorter.traces[0].shape[0] != count - 1:
+        return found._replace(misalignment="The layer's steps do not follow the input's")
+    if not _begins(whole, shorter) and _begins(whole, runner.attempt(inputs[1:])):
+        return found._replace(misalignment="The layer reads from the end")
+    return found
 
 
 def are_equal(a: Result, b: Result) -> bool:
@@ -105,7 +109,7 @@ def _begins(whole: Result, shorter: Result | Exception) -> bool:
 def _axis_moved_by_last_step(runner: Runner, inputs: Inputs, whole: Result) -> int | None:
     """With only one length to try, time is the axis whose end alone feels an edit at the end."""
     top, count = whole.traces[-1], len(inputs)
-    if whole.output is None or count not in whole.output.shape or top.shape[0] != count:
+    if whole.output is None or count not in whole.output.shape:
         return None
     name = "h" if "h" in top else top.memory
     last = top[name][-1, 0, : top.backward_from]

@@ -13,6 +13,7 @@ from rnnlib.probe.model import Model, run_model
 from rnnlib.probe.predict import are_classes, outputs_of
 from rnnlib.probe.run import Run
 from rnnlib.probe.traces import index_among
+from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import packed_model, with_builtin_cells
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.plots import plot_lines
@@ -29,6 +30,7 @@ from rnnlib.viz.widget import (
 MAX_CHARACTERS, MAX_MODELS = 300, 3
 
 
+@single_threaded()
 def follow_gradient(
     models: Mapping[str, Any],
     text: Any,

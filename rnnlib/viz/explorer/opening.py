@@ -8,11 +8,13 @@ from rnnlib.probe import Edit
 from rnnlib.probe.inputs import names_by_id
 from rnnlib.probe.model import adapt
 from rnnlib.probe.properties import Property
+from rnnlib.threads import single_threaded
 from rnnlib.viz.explorer.outputs import OutputOptions
 from rnnlib.viz.explorer.session import Session
 from rnnlib.viz.explorer.widget import Explorer
 
 
+@single_threaded()
 def explore(
     model: Any,
     text: Any,

@@ -58,7 +58,10 @@ def outputs_shown(model: Model, run: Run, plain: Run, options: OutputOptions) ->
         return None
     steps, count = rows.shape
     if labels is not None and len(labels) != count:
-        raise ValueError(f"There are {len(labels)} labels, but the model gives {count} outputs.")
+        raise ValueError(
+            f"There are {len(labels)} labels, but the model gives {count} outputs, in the first "
+            "tensor that it returns. To show another, return that from call=."
+        )
     classes = (softmax or target is None) and are_classes(unedited, run, softmax)
     numbered = [f"{'class' if classes else 'output'} {k}" for k in range(count)]
     names = list(map(str, labels)) if labels is not None else numbered if count > 1 else ["output"]

@@ -14,6 +14,7 @@ from rnnlib.probe.predict import outputs_of, predicts_tokens, probs_of, sample_f
 from rnnlib.probe.properties import Property
 from rnnlib.probe.run import Run
 from rnnlib.probe.search import fair_cut, rank_units
+from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import floats, with_builtin_cells
 from rnnlib.viz.explorer.landmarks import landmarks_of
 from rnnlib.viz.explorer.outputs import OutputOptions, Outputs, outputs_shown
@@ -80,6 +81,7 @@ class Session:
         own = self._own_properties
         return {**own, **self.run.inputs.properties(), **own}
 
+    @single_threaded()
     def read(self, text: str, edits: Sequence[Edit]) -> None:
         """Run the model as it is now, and make a new `reading`. A failure changes nothing."""
         model, most = self.model.refreshed(), MAX_NUMBERS // (6 * max(self.model.units, 1))

@@ -10,6 +10,7 @@ from rnnlib.arrays import Array
 from rnnlib.probe import Edit, Trace
 from rnnlib.probe.inputs import Text, shared_start
 from rnnlib.probe.traces import index_among
+from rnnlib.threads import single_threaded
 from rnnlib.viz.explorer.answers_picture import draw_answers
 from rnnlib.viz.explorer.picture import ColouredText, draw_guesses, draw_reading
 from rnnlib.viz.explorer.saving import saved_session
@@ -127,6 +128,7 @@ class Explorer(SavableWidget):
         tokens, by_word = self.session.tokens, self.session.by_word
         return ColouredText(tokens, values, self.signal, what, by_word, look)
 
+    @single_threaded()
     def _page_state(self) -> dict[str, Any]:
         saved = saved_session(self.session, self.reading)
         return super()._page_state() | saved
@@ -208,6 +210,7 @@ class Explorer(SavableWidget):
             self._session.forget()
             self.reading = {}
 
+    @single_threaded()
     def _answer(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         if message.get("question") in self.session.reading["questions"]:
             try:

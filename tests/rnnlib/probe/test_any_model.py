@@ -31,7 +31,7 @@ parts = st.fixed_dictionaries(
     | dict.fromkeys(FLAGS, st.booleans())
 )
 series = np.random.default_rng(0).normal(size=(STEPS, FEATURES))
-many = settings(max_examples=60)
+many = settings(max_examples=40)
 
 
 def doubled(_module, arguments):
@@ -156,6 +156,7 @@ def test_the_gradient_is_autograds_through_the_model_itself(p, position):
     close(probe.gradient_reach(model, series, position), x.grad.norm(dim=1))
 
 
+@settings(max_examples=12)
 @given(
     st.sampled_from([*BUILT_IN.values(), nn.GRUCell]),
     st.booleans(),

@@ -202,3 +202,17 @@ def test_nan_is_said_to_begin_where_it_does():
         assert "NaN or infinite from step 4" in repr(trace(layer, x))
     layer.weight_hh_l0.data[0, 0] = torch.nan
     assert "NaN or infinite from position 0" in explore(layer, WAVE).reading["notice"]
+
+
+def test_a_decoder_is_not_labelled_with_its_input_nor_its_outputs_taken_for_classes():
+    def forward(self, ids):
+        h = self.encoder(self.table(ids))[1]
+        return self.head(self.decoder(h.expand(4, 1, 3), h)[0]).log_softmax(-1)
+
+    parts = {"encoder": nn.GRU(3, 3), "decoder": nn.GRU(3, 3), "head": nn.Linear(3, 2)}
+    model = Module(forward, table=nn.Embedding(2, 3), **parts)
+    for text in ("abb", "abba"):
+        explorer = explore(model, text, encoder="ab")
+        assert explorer.trace.tokens is None and "module='encoder'" in explorer.reading["notice"]
+    wanted = model(torch.tensor([[0], [1], [1]])).ravel()
+    close(probe.predict(model, "abb", encoder="ab", module="encoder")[-1], wanted, atol=1e-6)
