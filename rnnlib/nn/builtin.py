@@ -14,7 +14,7 @@ from rnnlib import scratch
 from rnnlib.arrays import Array, tanh
 from rnnlib.cell import Cell, Override, Signals, Step, unchanged
 
-ROWS_AT_ONCE = 256  # few enough for the working arrays to stay in the processor's cache
+ROWS_AT_ONCE = 1024  # few enough for the working arrays to stay in the processor's cache
 
 
 def _sigmoid(a: Any) -> Any:
@@ -22,7 +22,10 @@ def _sigmoid(a: Any) -> Any:
 
 
 def _products(x: Any, h_prev: Any, p: Any) -> tuple[Any, Any]:
-    return x @ p["W"].T + p["b_x"], h_prev @ p["U"].T + p["b_h"]
+    from_x, from_h = x @ p["W"].T, h_prev @ p["U"].T
+    from_x += p["b_x"]
+    from_h += p["b_h"]
+    return from_x, from_h
 
 
 def _tanh_step(x: Any, h_prev: Any, p: Any, override: Override = unchanged) -> Signals:
@@ -128,22 +131,30 @@ def recompute_gates(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], 
 
     With every h known, no step has to wait for another, except to add up the cell state.
     """
-    earlier, memory = torch.cat([state[0][None], hs[:-1]]), [part.numpy() for part in state[1:]]
+    memory = [part.numpy() for part in state[1:]]
     no_memory = [xs.new_zeros(1, part.shape[-1]) for part in memory]
     signals, span = dict[str, Tensor](), max(1, ROWS_AT_ONCE // xs.shape[1])
     for start in range(0, len(xs), span):
         part = slice(start, start + span)
-        flat = STEPS[mode](xs[part].flatten(0, 1), earlier[part].flatten(0, 1), *no_memory, p)
+        earlier = (
+            hs[:-1][start - 1 :][:span] if start else torch.cat([state[0][None], hs[part][:-1]])
+        )
+        flat = STEPS[mode](xs[part].flatten(0, 1), earlier.flatten(0, 1), *no_memory, p)
         s = {name: values.unflatten(0, xs[part].shape[:2]) for name, values in flat.items()}
         if mode == "LSTM":
             for kept, c in zip(s["f"].numpy(), s["c"].numpy(), strict=True):
                 c += kept * memory[0]
                 memory = [c]
             s["h"] = _projected(s["o"] * s["c"].tanh(), p)
-        signals = signals or {n: v.new_empty(len(xs), *v.shape[1:]) for n, v in s.items()}
+        signals = signals or {name: _empty_like(values, len(xs)) for name, values in s.items()}
         for name, values in s.items():
             signals[name][part] = values
     return signals
+
+
+def _empty_like(values: Tensor, steps: int) -> Tensor:
+    """NumPy asks the system for huge pages, which are far quicker to fill for the first time."""
+    return torch.from_numpy(np.empty((steps, *values.shape[1:]), values.numpy().dtype))
 
 
 def lstm_signals(xs: Array, h0: Array, c0: Array, p: Any) -> Signals:

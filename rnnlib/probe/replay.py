@@ -18,7 +18,7 @@ from rnnlib.probe.traces import index_among
 @torch.no_grad()
 def signals_of(call: Call, layers: list[tuple[Tensor, Tensor]]) -> tuple[list[Signals], float]:
     """Return each layer's signals, given its inputs and `h`, and how far our `h` is from that."""
-    found, gap, real = list[Signals](), 0.0, _real(call)
+    found, gap = list[Signals](), 0.0
     for depth, (cells, (xs, outputs)) in enumerate(zip(call.weights, layers, strict=True)):
         runs = []
         for backward, hs in enumerate(_exact(outputs).chunk(len(cells), -1)):
@@ -30,8 +30,9 @@ def signals_of(call: Call, layers: list[tuple[Tensor, Tensor]]) -> tuple[list[Si
             with torch.autocast("cpu", enabled=False):
                 signals = recompute_gates(call.mode, inputs, hs, state, p)
             # Our h makes way for a copy of PyTorch's, which the model may yet change in place.
-            off = signals["h"].sub_(hs).abs_().mul_(real).nan_to_num_()
-            gap = max(gap, float(off.max() / (1 + hs.max().nan_to_num())))
+            off = _zero_padding({"h": signals["h"].sub_(hs)}, call)["h"].nan_to_num_()
+            low, high = off.aminmax()
+            gap = max(gap, float(max(-low, high) / (1 + hs.max().nan_to_num())))
             signals["h"].copy_(hs)
             runs.append({name: _reverse_padded(s, call, backward) for name, s in signals.items()})
         found.append(_zero_padding(side_by_side(runs), call))

@@ -77,10 +77,10 @@ class Trace(Mapping[str, Array]):
                 return update
         return None
 
-    @property
+    @cached_property
     def first_nan(self) -> int | None:
         """The first step at which any signal is NaN or infinite, if there is one."""
-        finite = np.isfinite(sum(values.sum((1, 2), float) for values in self._signals.values()))
+        finite = np.all([np.isfinite(values).all((1, 2)) for values in self._signals.values()], 0)
         return None if finite.all() else int(finite.argmin())
 
     def before(self, name: str) -> Array:

@@ -12,7 +12,7 @@ from rnnlib.arrays import Array, Seed, cast_like, expect_ids, expect_shape, to_n
 from rnnlib.probe.backends import backprop
 from rnnlib.probe.backends.isolation import RandomState, control_generator
 from rnnlib.probe.edit import Edit, expect_within
-from rnnlib.probe.equations import agree
+from rnnlib.probe.equations import agree, standard_update
 from rnnlib.probe.inputs import EMPTY, Inputs, Text, Tokenizer, series_in, shared_start
 from rnnlib.probe.network import Network, State
 from rnnlib.probe.run import Gradients, Run, Target
@@ -113,6 +113,8 @@ class CellModel:
             due = edits if start < last_edit else ()
             rest = self._unroll(self.vectors(inputs[start:stop]), state, due, start)
             traces = list(map(_joined, traces, rest)) if start else rest
+        for trace in () if self.is_custom else traces:  # our own steps need no checking
+            trace.update = standard_update(trace, trace.memory)
         return Run(inputs, edits, traces, self._weights)
 
     def outputs(self, run: Run, steps: slice = slice(None)) -> Array | None:

@@ -18,6 +18,7 @@ from rnnlib.viz.palette import GREY, Look, look_of
 FULL_SCALE = 32_767
 LARGEST_IN_16_BITS = 100  # which keeps the error well below the last digit that is shown
 GUESSES = 8
+_STEPS_CHECKED = 200
 _STEPS_AT_ONCE = 1000  # a large vocabulary makes each row long
 
 
@@ -95,8 +96,8 @@ def _kind(run: Trace) -> dict[str, Any]:
     is_standard = run.update and run.update == standard_update(run, run.memory)
     shows = "c" in run and "h" in run and run["c"].shape == run["h"].shape
     if shows:
-        h = np.where(run.overwritten("h"), run["h"], run.get("o", 1) * np.tanh(run["c"]))
-        shows = agree(h, run["h"])
+        s = run.first_steps(_STEPS_CHECKED)
+        shows = agree(np.where(s.overwritten("h"), s["h"], s.get("o", 1) * np.tanh(s["c"])), s["h"])
     return {"update": run.memory if is_standard else None, "output": shows}
 
 
