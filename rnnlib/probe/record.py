@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 from torch.overrides import TorchFunctionMode
 
-from rnnlib.arrays import leaves, to_numpy
+from rnnlib.arrays import to_numpy
 from rnnlib.cell import Signals
 from rnnlib.nn.calls import MODES, Call, expect_eager, recurrent_modules
 from rnnlib.probe.callers import Caller, find_caller
 from rnnlib.probe.edit import Edit, expect_unit
+from rnnlib.probe.joining import LatestCall
 from rnnlib.probe.recording import Batch, Recording
 from rnnlib.probe.replay import run_stepwise, signals_of
 from rnnlib.probe.traces import index_among
@@ -40,16 +41,6 @@ def record(
     recorder.check()
 
 
-class _Latest(NamedTuple):
-    """A module's latest call, by which the next is known to go on with its batch or not."""
-
-    batch: Batch
-    caller: Caller
-    state: dict[Any, Tensor]  # a copy of the last step's
-    round: int
-    returned: Tensor | None = None
-
-
 class Recorder(TorchFunctionMode):
     """Hears PyTorch's recurrent calls as a mode, and taps as a listener. The model is untouched.
 
@@ -71,7 +62,7 @@ class Recorder(TorchFunctionMode):
         self.model, self.edits, self.keep_graph = model, edits, keep_graph
         self.signals = None if signals is None else list(signals)
         self.names = {id(module): name for name, module in model.named_modules()}
-        self.recording, self._latest = Recording(), dict[str, _Latest]()
+        self.recording, self._latest = Recording(), dict[str, LatestCall]()
         self._numbers = self._round = 0
         expect_eager(model)
         self._expect_edits_to_name(list(recurrent_modules(model)))
@@ -114,7 +105,7 @@ class Recorder(TorchFunctionMode):
         steps, names = len(call.xs), SIGNALS[call.mode]
         self._count(names, steps * call.state[-1].numel())
         latest = self._latest.get(caller.name)
-        goes_on = latest and self._continues(latest, caller, call)
+        goes_on = latest and latest.is_continued_by(caller, call, self._round)
         batch = latest.batch if latest and goes_on else self._begin_call(caller, call)
         span = np.arange(len(batch), len(batch) + steps)
         if self.keep_graph or any(edit.acts_at(span).any() for edit in batch.edits):
@@ -131,25 +122,8 @@ class Recorder(TorchFunctionMode):
         batch.calls += 1
         last = [part.detach() for part in call.state_in(result)]
         copies = dict(enumerate(part.clone() for part in last))
-        self._latest[caller.name] = _Latest(batch, caller, copies, self._round, last[0])
+        self._latest[caller.name] = LatestCall(batch, caller, copies, self._round, last[0])
         return result
-
-    def _continues(self, latest: _Latest, caller: Caller, call: Call) -> bool:
-        batch, h = latest.batch, call.state[0]
-        is_whole = batch.backward_from or batch.lengths is not None or call.batch_sizes is not None
-        if is_whole or latest.returned is None or h.shape != latest.returned.shape:
-            return False
-        # Zeros are also how a new sequence starts, so they must be the very tensor that we gave.
-        is_same = all(map(torch.equal, call.state, latest.state.values()))
-        if is_same and (h.any() or h.data_ptr() == latest.returned.data_ptr()):
-            return True
-        # A loop over single steps may change the state between them.
-        if len(call.xs) > 1 or len(batch) != batch.calls:
-            return False
-        if caller.root is not caller.frame:
-            return caller.root is latest.caller.root
-        starts_over = not h.any() or np.array_equal(to_numpy(h[0]), batch.initial[0]["h"])
-        return latest.round == self._round and not starts_over
 
     def _begin_call(self, caller: Caller, call: Call) -> Batch:
         layers = zip(*(part.chunk(len(call.weights)) for part in call.state), strict=True)
@@ -185,14 +159,14 @@ class Recorder(TorchFunctionMode):
         self._count([name], steps.numel())
         latest = self._latest.get(caller.name)
         if not latest or latest.caller.frame is not caller.frame:
-            goes_on = latest and _taps_continue(latest, caller, steps)
+            goes_on = latest and latest.is_continued_by_tap(caller, steps)
             batch = (
                 latest.batch
                 if latest and goes_on
                 else self._begin(caller.name, [{}], steps.shape[1])
             )
             batch.calls += 1
-            latest = self._latest[caller.name] = _Latest(batch, caller, {}, self._round)
+            latest = self._latest[caller.name] = LatestCall(batch, caller, {}, self._round)
         batch, first = latest.batch, latest.batch.steps[name]
         if latest.returned is not None or steps.shape[1] != batch.size:
             raise ValueError(
@@ -248,19 +222,6 @@ def _as_steps(name: str, values: Any, time_dim: int | None) -> Tensor:
             "the steps at once, give their axis, as in time_dim=1."
         )
     return steps if steps.ndim == 3 else steps[:, None]
-
-
-def _taps_continue(latest: _Latest, caller: Caller, steps: Tensor) -> bool:
-    """A module goes on if a loop calls it for each step, or it is handed what it last tapped."""
-    if steps.shape[1] != latest.batch.size:
-        return False
-    is_stepping = len(steps) == 1 and len(latest.batch) == latest.batch.calls
-    given = leaves([dict(caller.frame.f_locals), vars(caller.module)])
-    return (is_stepping and caller.root is latest.caller.root) or any(
-        each.numel() == last.numel() and each.any() and torch.equal(each.flatten(), last.flatten())
-        for each in filter(torch.is_tensor, given)
-        for last in latest.state.values()
-    )
 
 
 def _disagreement(name: str, call: Call, gap: float) -> str:

@@ -9,8 +9,8 @@ import traitlets
 from rnnlib.nn import LanguageModel, UnseenTokens, sample
 from rnnlib.nn.language_model import evaluating
 from rnnlib.nn.sampling import describe_unseen, next_probabilities, prompt_ids
-from rnnlib.threads import single_threaded
 from rnnlib.probe.model import adapt
+from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import packed_model
 from rnnlib.viz.palette import GREY, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure

@@ -90,3 +90,13 @@ def test_a_series_is_drawn_searched_and_edited(explorers, own):
     with torch.no_grad(), record(model, edits=[Edit("c", 2, 9.0, 30)]):
         edited = model(wave[:31]).item()
     assert shown(said)[0] == pytest.approx(edited, abs=1e-3) != model(wave[:31]).item()
+
+
+def test_running_a_cell_again_frees_the_explorer_that_it_showed(explorers):
+    page = explorers[1].page
+    lab.rewrite_cell(page, "forecaster, wave[:-1]", "rnnlib", "print(len(Out[3].reading)); rnnlib")
+    cell = lab.run_cell(page, "forecaster, wave[:-1]")
+    expect(cell.locator(".edits")).to_have_count(0)
+    expect(cell.locator(".rnnlib-explorer")).to_be_visible()
+    lab.run_cell(page, "forecaster, wave[:-1]")
+    expect(cell.locator(".jp-OutputArea-output").first).to_have_text("0")
