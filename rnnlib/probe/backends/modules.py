@@ -101,7 +101,7 @@ class ModuleModel:
         notice = " ".join(text for text, applies in notices.items() if text and applies)
         traces = [each if each.lengths is None else each.sequence(0) for each in result.traces]
         run = Run(inputs, edits, traces, result, notice, _misalignment(inputs, result, behaviour))
-        axes = [size for k, size in enumerate(np.shape(result.output)) if k != behaviour.time_axis]
+        axes = [size for k, size in enumerate(result.shape) if k != behaviour.time_axis]
         run.is_repeatable, run.has_grid = behaviour.is_repeatable, sum(n > 1 for n in axes) > 1
         return run
 

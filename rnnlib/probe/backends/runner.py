@@ -32,6 +32,11 @@ class Result(NamedTuple):
     output: Array | None
     recording: Recording
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the output."""
+        return () if self.output is None else self.output.shape
+
 
 @dataclass(eq=False)
 class Runner:

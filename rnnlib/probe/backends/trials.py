@@ -75,10 +75,10 @@ def examine(runner: Runner, inputs: Inputs) -> Behaviour | None:
     if isinstance(shorter := runner.attempt(inputs[:-1]), Exception):
         why = f"The model takes no shorter input, so it has only its last output ({shorter})."
         return Behaviour(time_axis=_axis_moved_by_last_step(runner, inputs, whole), no_prefixes=why)
-    pairs = list(zip(_shape(whole), _shape(shorter), strict=False))
+    pairs = list(zip(whole.shape, shorter.shape, strict=False))
     axis = pairs.index((count, count - 1)) if (count, count - 1) in pairs else None
     why = "Its output's size depends on the input's length, so only the last is shown."
-    found = Behaviour(True, axis, why * (_shape(whole) != _shape(shorter)))
+    found = Behaviour(True, axis, why * (whole.shape != shorter.shape))
     if shorter.traces[0].shape[0] != count - 1:
         return found._replace(misalignment="The layer's steps do not follow the input's")
     if not _begins(whole, shorter) and _begins(whole, runner.attempt(inputs[1:])):
@@ -93,10 +93,6 @@ def are_equal(a: Result, b: Result) -> bool:
     return all(x is y or np.array_equal(x, y, equal_nan=True) for x, y in pairs)  # type: ignore[arg-type]
 
 
-def _shape(result: Result) -> tuple[int, ...]:
-    return () if result.output is None else result.output.shape
-
-
 def _begins(whole: Result, shorter: Result | Exception) -> bool:
     """Say whether a run that is one step shorter is the start of the whole one."""
     if isinstance(shorter, Exception):
@@ -109,7 +105,7 @@ def _begins(whole: Result, shorter: Result | Exception) -> bool:
 def _axis_moved_by_last_step(runner: Runner, inputs: Inputs, whole: Result) -> int | None:
     """With only one length to try, time is the axis whose end alone feels an edit at the end."""
     top, count = whole.traces[-1], len(inputs)
-    if whole.output is None or count not in whole.output.shape:
+    if count not in whole.shape:
         return None
     name = "h" if "h" in top else top.memory
     last = top[name][-1, 0, : top.backward_from]
@@ -117,4 +113,4 @@ def _axis_moved_by_last_step(runner: Runner, inputs: Inputs, whole: Result) -> i
     edited = runner.record(runner.forward(inputs), edits).output
     moved = np.nonzero(~np.isclose(edited, whole.output, atol=1e-5))  # type: ignore[arg-type]
     ends = (k for k, places in enumerate(moved) if {*places} == {count - 1})
-    return next((axis for axis in ends if whole.output.shape[axis] == count), None)
+    return next((axis for axis in ends if whole.shape[axis] == count), None)
