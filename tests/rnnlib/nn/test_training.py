@@ -31,8 +31,8 @@ def test_the_check_slice_is_small_and_never_trained_on(size):
 @pytest.mark.slow
 @pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
 def test_training_beats_counting_pairs_on_held_out_text(cell):
-    run = Training(python_reference(), steps=120, cell=cell, seed=0)
-    assert [progress.step for progress in run] == list(range(1, 121))
+    run = Training(python_reference(), steps=60, cell=cell, seed=0)
+    assert [progress.step for progress in run] == list(range(1, 61))
     training, held_out = map(run.model.vocabulary.lookup, run.corpus)
     pairs = KneserNey(training, len(run.model.vocabulary), 2).losses(held_out).mean()
     assert run.held_out_score().nats_per_char < pairs - 0.2
