@@ -1,6 +1,8 @@
 """Settings shared by `tests/` and by nbval's run of `notebooks/`."""
 
+import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,6 +11,10 @@ from hypothesis import settings
 os.environ.update(
     OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1"
 )
+LEFT_OUT = str(Path(__file__).parent / "tests/support/left_out")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
+
+pytest_plugins = ["lesson_runs"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,10 +34,20 @@ def _own_jupyter_data(tmp_path_factory: pytest.TempPathFactory) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Keep each notebook's cells on one worker, in order."""
+    """Keep each file on one worker, and start with the longest, so that all finish together."""
     if not config.getoption("--thorough"):
         items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     for item in items:
         if item.path.suffix == ".ipynb":
             item.add_marker(pytest.mark.slow)
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    grouped = {item.path for item in items if item.get_closest_marker("xdist_group")}
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+    items.sort(key=lambda i: (i.path not in grouped, i.path.suffix != ".ipynb", i.path not in slow))
+
+
+def pytest_collection_finish() -> None:
+    """Spare each later garbage collection a walk through all that has been imported."""
+    gc.freeze()

@@ -19,6 +19,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import threading
 from pathlib import Path
 
@@ -38,6 +39,7 @@ COMMANDS = ("test", "build", "site", *FOR_THE_COURSE_FOLDER, *FOR_THE_USERS_FILE
 # Words that people try as commands, with the one that they are after.
 GUESSES = {"help": "--help", "status": "progress", "list": "progress", "reset": "restore"}
 GUESSES.update(dict.fromkeys(("install", "update", "upgrade", "open", "run", "setup"), "start"))
+MOST_WORKERS = 4  # of pytest's, each with PyTorch and a kernel or a browser in memory
 RETRY = "Run the same command again for a clean retry. Your lessons are untouched."
 
 
@@ -217,17 +219,23 @@ def python_runs(code: str, seconds: "float | None" = None) -> bool:
 
 
 def test(options: "list[str]") -> int:
-    stages = [
-        ["ruff", "check"],
-        ["ruff", "format", "--check"],
-        ["mypy"],
-        ["pytest", "--nbval", "-q", "-n", "2", "--dist", "loadgroup", *options],
-    ]
+    # One more worker than cores, since tests often wait for a browser or a kernel.
+    workers = str(min((os.cpu_count() or 1) + 1, MOST_WORKERS))
+    spread = ["-n", workers, "--dist", "loadgroup", "--no-loadscope-reorder"]
+    stages = [["ruff", "check"], ["ruff", "format", "--check"]]
+    stages.append(["pytest", "--nbval", "-q", *spread, *options])
     failed = []
-    for stage in stages:
-        print("\n== " + " ".join(stage), flush=True)
-        if run_module(*stage):
-            failed.append(" ".join(stage[:2]))
+    with tempfile.TemporaryFile() as log:  # mypy runs beside the rest, and reports last
+        mypy = subprocess.Popen([str(PYTHON), "-m", "mypy"], cwd=ROOT, stdout=log, stderr=log)
+        for stage in stages:
+            print("\n== " + " ".join(stage), flush=True)
+            if run_module(*stage):
+                failed.append(" ".join(stage[:2]))
+        print("\n== mypy", flush=True)
+        if mypy.wait():
+            failed.append("mypy")
+        log.seek(0)
+        print(log.read().decode(errors="replace"), end="", flush=True)
     return fail("Failed: " + ", ".join(failed) + ".") if failed else 0
 
 

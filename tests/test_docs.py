@@ -30,11 +30,13 @@ def test_the_readme_links_every_lesson():
 
 
 @pytest.mark.slow
-def test_every_diagram_is_in_the_guide_as_svg():
+def test_the_slides_command_draws_every_diagram_in_the_guide_as_svg(tmp_path, monkeypatch):
     guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
-    drawn = slides.slides()
-    assert set(drawn) == {path.name for path in slides.FOLDER.iterdir()}
-    for name, content in drawn.items():
-        kept = (slides.FOLDER / name).read_bytes()
-        titles = [ElementTree.fromstring(svg).findtext("{*}title") for svg in (content, kept)]
+    kept = slides.FOLDER
+    monkeypatch.setattr(slides, "FOLDER", tmp_path)
+    runpy.run_module("rnnlib.course.slides", run_name="__main__")
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {path.name for path in kept.iterdir()}
+    for name in names:
+        titles = [ElementTree.parse(each / name).findtext("{*}title") for each in (tmp_path, kept)]
         assert f"(slides/{name})" in guide and titles[0] and titles[0] == titles[1]

@@ -26,7 +26,9 @@ assert "application/vnd.jupyter.widget-view+json" in nbformat.writes(lesson)
 
 
 def run(*command, cwd=None):
-    subprocess.run(command, cwd=cwd, check=True)
+    paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    others = os.pathsep.join(path for path in paths if Path(path).resolve() != ROOT.resolve())
+    subprocess.run(command, cwd=cwd, check=True, env=os.environ | {"PYTHONPATH": others})
 
 
 def as_wheel(place):
@@ -47,21 +49,39 @@ def as_git_address(place):
     return f"git+{place.as_uri()}"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("package", [as_wheel, as_git_address])
-def test_install_start_upgrade_and_run_a_lesson(package, tmp_path):
-    home, course = tmp_path / "été 1" / "env", tmp_path / "été 1" / "mes leçons"
+def install(package, home):
+    """Return a new environment's Python, its `rnnlib` command and its site-packages."""
     venv.create(home, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
     # The dependencies are borrowed, to save a download. This checkout's own link is not.
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
     python = shutil.which("python", path=paths["scripts"])
-    options = ["-q", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    run(python, "-m", "pip", "install", *options, package(tmp_path / "package"))
-    rnnlib = shutil.which("rnnlib", path=paths["scripts"])
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    run(python, "-m", "pip", "install", "-q", "--no-compile", *options, package)
+    return python, shutil.which("rnnlib", path=paths["scripts"]), Path(paths["purelib"])
+
+
+def contents(installed):
+    files = [path for path in installed.rglob("*") if path.is_file()]
+    own_history = ("RECORD", "direct_url.json")
+    return {f.relative_to(installed): f.read_bytes() for f in files if f.name not in own_history}
+
+
+@pytest.mark.slow
+def test_a_git_address_installs_the_same_files_as_the_wheel(tmp_path):
+    *_, from_wheel = install(as_wheel(tmp_path / "wheel"), tmp_path / "one")
+    _, rnnlib, from_git = install(as_git_address(tmp_path / "git"), tmp_path / "other")
+    assert contents(from_git) == contents(from_wheel)
+    run(rnnlib, "start", "course", "--no-lab", cwd=tmp_path)
+    assert (tmp_path / "course" / handout.lessons()[0].name).is_file()
+
+
+@pytest.mark.slow
+def test_install_start_upgrade_and_run_a_lesson(tmp_path):
+    home, course = tmp_path / "été 1" / "env", tmp_path / "été 1" / "mes leçons"
+    python, rnnlib, installed = install(as_wheel(tmp_path / "wheel"), home)
     run(rnnlib, "start", course, "--no-lab", cwd=tmp_path)
     assert {path.name for path in course.iterdir()} == {path.name for path in handout.lessons()}
-    installed = Path(paths["purelib"])
     assert not [path for path in installed.rglob("*") if path.stem in ("source", "a1_rnn", "tools")]
     for asset in [*ROOT.glob("rnnlib/**/*.*"), *ROOT.glob("rnncourse/**/*.*")]:
         assert asset.suffix == ".pyc" or (installed / asset.relative_to(ROOT)).exists()
@@ -75,8 +95,7 @@ def test_install_start_upgrade_and_run_a_lesson(package, tmp_path):
     assert edited.read_text("utf-8") == "my work"
     for name in (handout.lessons()[2].name, "99_new.ipynb"):
         assert "The upgraded RNN" in (course / name).read_text("utf-8")
-    if package is as_wheel:
-        run(python, "-c", RUN_LESSON, cwd=course)
+    run(python, "-c", RUN_LESSON, cwd=course)
 
     shutil.rmtree(installed / "rnncourse")  # the library stands alone
     (tmp_path / "text.txt").write_text(PARROT, encoding="utf-8")

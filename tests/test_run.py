@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,6 +37,11 @@ class Machine:
         self.started.append(" ".join(arguments))
         return int(arguments[0] in self.failing)
 
+    def start(self, command, **options):
+        options["stdout"].write(f"what {command[2]} said".encode())
+        status = self.run_module(*command[2:])
+        return SimpleNamespace(wait=lambda: status)
+
     def run(self, *arguments):
         self.started = []
         return self.script.main(list(arguments)), self.started
@@ -50,6 +56,7 @@ def machine(tmp_path, monkeypatch):
     spec.loader.exec_module(script)
     machine = Machine(script)
     monkeypatch.setattr(script.subprocess, "call", machine.call)
+    monkeypatch.setattr(script.subprocess, "Popen", machine.start)
     monkeypatch.setattr(script, "run_module", machine.run_module)
     monkeypatch.setattr(script, "pip_settings", lambda: machine.settings)
     return machine
@@ -134,12 +141,15 @@ def test_an_old_python_is_told_so_before_anything_is_made(machine, monkeypatch, 
     assert "needs Python 3.99 or newer" in capsys.readouterr().err
 
 
-def test_every_stage_runs_and_any_failure_counts(machine):
+@pytest.mark.parametrize("tool", ["mypy", "ruff", "pytest"])
+def test_every_stage_runs_and_any_failure_counts(machine, capsys, tool):
     status, started = machine.run("test", "-k", "trace")
-    assert status == 0 and [s.split()[0] for s in started[2:]] == ["ruff", "ruff", "mypy", "pytest"]
+    assert status == 0 and [s.split()[0] for s in started[2:]] == ["mypy", "ruff", "ruff", "pytest"]
     assert "--nbval " in started[-1] and started[-1].endswith("-k trace")
-    machine.failing = ("mypy",)
+    machine.failing = (tool,)
     assert machine.run("test", "-k", "trace") == (1, started[2:])
+    said = capsys.readouterr()
+    assert "what mypy said" in said.out and f"Failed: {tool}" in said.err
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """From a lesson's source to its notebook. docs/developing.md lists the marks in a source."""
 
+import copy
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import jupytext
@@ -25,13 +27,17 @@ SET_UP = """# In Colab, run this cell to install the course. Anywhere else it do
 import sys
 from importlib.util import find_spec
 
-if "google.colab" in sys.modules and not find_spec("rnnlib"):
+if "google.colab" in sys.modules:
+    if not find_spec("rnnlib"):
 {fetch}
-    get_ipython().run_line_magic("pip", f'install --quiet "{{package}}"')"""
-UPLOAD = """    from google.colab import files
+        get_ipython().run_line_magic("pip", f'install --quiet --no-deps "{{package}}"')
+    from rnncourse.colab import install_dependencies
 
-    print("Choose the course's zip or wheel.")
-    package = "./" + next(iter(files.upload()))"""
+    install_dependencies()"""
+UPLOAD = """        from google.colab import files
+
+        print("Choose the course's zip or wheel.")
+        package = "./" + next(iter(files.upload()))"""
 WHY_TITLE = "<b>The explanation.</b> Open it once you have run the experiment."
 
 _LAST_LINE = re.compile(r"^(?:check|(\w+) = checked)\((?(1)\1|(\w+))\)\Z", re.MULTILINE)
@@ -45,7 +51,7 @@ def lesson_sources() -> list[Path]:
 def tested_run(source: Path, *, solved: bool = False) -> NotebookNode:
     """Return the lesson with its claims, not yet executed. `solved` fills in the exercises."""
     cells, mended = list[NotebookNode](), list[NotebookNode]()
-    for cell in jupytext.reads(source.read_text(encoding="utf-8"), fmt="py:percent").cells:
+    for cell in copy.deepcopy(_cells_in(source.read_text(encoding="utf-8"))):
         stub = cells[-1] if cells and has_tag(cells[-1], "exercise") else None
         cells.append(cell)
         if stub:
@@ -67,7 +73,7 @@ def tested_run(source: Path, *, solved: bool = False) -> NotebookNode:
 
 def set_up_cell(address: str) -> NotebookNode:
     """Return the cell that installs the course from this address, or else from an upload."""
-    code = SET_UP.format(fetch=f'    package = "git+{address}"' if address else UPLOAD)
+    code = SET_UP.format(fetch=f'        package = "git+{address}"' if address else UPLOAD)
     return new_code_cell(code, metadata={"jupyter": {"source_hidden": True}, "tags": ["set-up"]})
 
 
@@ -90,6 +96,11 @@ def exercise_in(cell: NotebookNode) -> Exercise | None:
     """Return the exercise that the cell's last line checks, if it does."""
     match = _LAST_LINE.search(cell.source)
     return catalogue.find(match[1] or match[2]) if match else None
+
+
+@cache
+def _cells_in(text: str) -> list[NotebookNode]:
+    return jupytext.reads(text, fmt="py:percent").cells
 
 
 def _repository() -> str:

@@ -22,8 +22,8 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - name: Let the isolation tests use bubblewrap

@@ -23,7 +23,7 @@ import surface
 RELEASE = Path(__file__).parent / "0.2"
 LESSONS = {path.stem: path for path in sorted(RELEASE.glob("lessons/*.py"))}
 ASSIGNMENTS = ["a1_rnn", "a2_gates", "a3_variant", "a4_language", "a5_forecast"]
-ALWAYS_RUN = ("00_start_here", "02_vanilla_rnn", "07_input_gate", "a1_rnn")
+ALWAYS_RUN = ("02_vanilla_rnn", "07_input_gate", "a1_rnn")
 
 
 def a_few_of(names):

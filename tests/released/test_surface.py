@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import pkgutil
-import subprocess
 import sys
 from operator import attrgetter
 from pathlib import Path
@@ -102,14 +101,3 @@ def test_the_run_script_reaches_each_command(command, monkeypatch, capfd):
     assert script.main([command, "--help"]) == 0
     said = capfd.readouterr().out
     assert all(word in said for word in RUN_SCRIPT[command])
-
-
-@pytest.mark.slow
-def test_the_slides_are_drawn_by_their_released_command(tmp_path):
-    redirect = (
-        "import pathlib, runpy, rnnlib.files as files; write = files.write_whole; "
-        "files.write_whole = lambda path, svg: write(pathlib.Path(path.name), svg); "
-        "runpy.run_module('rnnlib.course.slides', run_name='__main__')"
-    )
-    subprocess.run([sys.executable, "-c", redirect], cwd=tmp_path, check=True)
-    assert (tmp_path / "10_whole_lstm.svg").read_bytes().startswith(b"<?xml")

@@ -2,6 +2,7 @@
 
 import ast
 import symtable
+from functools import cache
 from typing import NamedTuple
 
 
@@ -11,6 +12,7 @@ class Names(NamedTuple):
     sets: set
 
 
+@cache
 def names_in(source):
     needs, reads, sets = set(), set(), set()
     for statement in ast.parse(source).body:

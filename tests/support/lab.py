@@ -11,13 +11,23 @@ import subprocess
 import sys
 import time
 import urllib.request
+from collections import defaultdict
 
 import nbformat
 import numpy as np
 import psutil
 from playwright.sync_api import expect
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSERS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    # On macOS and Windows, Chrome is not on the PATH.
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "${PROGRAMFILES}/Google/Chrome/Application/chrome.exe",
+    "${PROGRAMFILES(X86)}/Google/Chrome/Application/chrome.exe",
+    "${LOCALAPPDATA}/Google/Chrome/Application/chrome.exe",
+)
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -25,10 +35,20 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # draws cells that are out of view
 }
 PATIENCE_MS = 120_000
+EMPTY_THE_PAGE = """async () => {
+  for (const widget of [...jupyterapp.shell.widgets("main")]) {
+    await widget.sessionContext?.shutdown();
+    widget.dispose();
+  }
+  return !document.querySelector(".jp-Dialog");
+}"""
+
+_spare_pages = defaultdict(list)
 
 
 def find_browser():
-    return os.environ.get("RNNLIB_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    found = (shutil.which(os.path.expandvars(place)) for place in BROWSERS)
+    return os.environ.get("RNNLIB_BROWSER") or next(filter(None, found), None)
 
 
 @contextlib.contextmanager
@@ -70,10 +90,31 @@ def _wait_for(address, log):
 
 
 def open_notebook(browser, server, name, scheme="light", height=900):
+    """Return a page with this notebook alone in it, on a new kernel.
+
+    JupyterLab takes seconds to load, so `close` only empties the page, and keeps it for the next.
+    """
     address, token, _ = server
-    page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme=scheme)
-    page.set_default_timeout(PATIENCE_MS)
-    page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+    spare, size = _spare_pages[browser, address, scheme], {"width": 1280, "height": height}
+    if spare:
+        page = spare.pop()
+        page.set_viewport_size(size)
+        page.evaluate(
+            "async path => { await jupyterapp.commands.execute('docmanager:open', { path }) }", name
+        )
+    else:
+        page = browser.new_page(viewport=size, color_scheme=scheme)
+        page.set_default_timeout(PATIENCE_MS)
+        page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+
+    def close():
+        page.close = lambda: None
+        if page.evaluate(EMPTY_THE_PAGE):
+            spare.append(page)
+        else:
+            page.context.close()
+
+    page.close = close
     wait_until_ready(page)
     return page
 

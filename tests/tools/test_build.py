@@ -96,6 +96,7 @@ def test_from_lesson_02_on_there_is_a_diagram(source):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough  # nbval's run has the claims and the solutions too: see lesson_runs.py
 @each_lesson
 def test_the_solved_lesson_bears_out_its_claims_and_runs_on_its_own_code(source):
     cells = build.execute(sources.tested_run(source, solved=True)).cells

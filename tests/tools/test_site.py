@@ -19,7 +19,7 @@ from tools.site import tour, widgets
 
 import lab
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,9 @@ def page(browser):
     page.on("requestfailed", lambda request: failures.append(request.url))
     page.on("pageerror", lambda error: failures.append(str(error)))
     yield page
-    assert not set(failures) - {"about:blank"}  # which a frame shows until it is scrolled to
+    failed = set(failures)
+    page.context.close()
+    assert not failed - {"about:blank"}  # which a frame shows until it is scrolled to
 
 
 class Links(HTMLParser):

@@ -74,6 +74,17 @@ def test_any_cell_can_be_run_again_at_any_time(lesson):
     assert not {name for cell in cells for name in cell.needs if setters[name] > 1}
 
 
+@each_lesson
+def test_a_solution_finds_each_name_that_it_needs_already_set(lesson):
+    """So it does at its own place what it does at the end, where nbval's run checks it."""
+    cells = [cell for cell in code(SOLVED[lesson]) if not has_tag(cell, "claim")]
+    for place, cell in enumerate(cells):
+        assert not re.search(r"\.(yours|stands_in_for)\b", cell.source)  # only a stand-in has these
+        if has_tag(cell, "exercise"):
+            later = set().union(*(names_in(each.source).sets for each in cells[place + 1 :]))
+            assert not names_in(cell.source).needs & later, cell.source
+
+
 def test_a_variable_that_a_cell_takes_from_another_is_noticed():
     cell = names_in(
         "x = f(x)\nfor k in ks:\n    y = [k * v for v in x]\ndef g(a):\n    return a + b"
@@ -134,6 +145,7 @@ def test_the_set_up_cell_installs_in_colab_and_nowhere_else(monkeypatch):
     def commands_run(address):
         ran = []
         shell = SimpleNamespace(run_line_magic=lambda *words: ran.append(" ".join(words)))
+        monkeypatch.setattr("rnncourse.colab.install_dependencies", lambda: ran.append("the rest"))
         exec(set_up_cell(address).source, {"get_ipython": lambda: shell})
         return ran
 
@@ -141,5 +153,10 @@ def test_the_set_up_cell_installs_in_colab_and_nowhere_else(monkeypatch):
     assert commands_run("") == []
     colab = SimpleNamespace(files=SimpleNamespace(upload=lambda: {"course (1).zip": b""}))
     monkeypatch.setitem(sys.modules, "google.colab", colab)
-    assert commands_run("") == ['pip install --quiet "./course (1).zip"']
-    assert commands_run("file:///a") == ['pip install --quiet "git+file:///a"']
+    assert commands_run("") == ['pip install --quiet --no-deps "./course (1).zip"', "the rest"]
+    assert commands_run("file:///a") == [
+        'pip install --quiet --no-deps "git+file:///a"',
+        "the rest",
+    ]
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: True)
+    assert commands_run("") == ["the rest"]  # which may have been interrupted

@@ -3,6 +3,7 @@
 import _thread
 import ast
 import random
+import signal
 import textwrap
 import threading
 
@@ -23,7 +24,6 @@ from rnncourse.checker.sources import sources_of
 from rnncourse.learner.course_map import link_to_equation
 from rnnlib import check
 
-pytestmark = pytest.mark.xdist_group("repair")
 SUBTRACTS = """
 def rnn_step(x, h_prev, p):
     a = x @ p["W"].T + h_prev @ p["U"].T
@@ -164,8 +164,16 @@ def test_an_edit_that_cannot_be_interrupted_ends_its_process(runaway, monkeypatc
     assert check(cell(SUBTRACTS.format(""))).line == 4
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with Ctrl+C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.slow
-def test_the_stop_button_ends_the_search_and_leaves_the_verdict():
+def test_the_stop_button_ends_the_search_and_leaves_the_verdict(interruptible):
     assert check(cell(SUBTRACTS.format(""))).line == 4
     (worker,) = process._idle
     result = check(cell("import time" + SUBTRACTS.format("time.sleep(99 * (len(x) > 99))")))
