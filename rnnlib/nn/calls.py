@@ -3,7 +3,9 @@
 That call has the weights as they are really used, after any pruning, normalising or dropout.
 """
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -72,7 +74,7 @@ class Call:
         if self.data.is_cpu:  # where PyTorch also goes layer by layer, so the bits are the same
             return self._layer_by_layer()
         result = self.operation(*self.arguments)
-        with torch.no_grad(), torch.random.fork_rng([self.data.device]):
+        with torch.no_grad(), torch.random.fork_rng([self.data.device]), scattered_weights():
             *lower, (xs, _) = self._layer_by_layer()[1]
         return result, [*lower, (xs, self.outputs_in(result))]
 
@@ -126,6 +128,14 @@ class Call:
             layers.append((self.padded(xs), self.padded(data)))
             last.append(final)
         return self.result_of(data, [torch.cat(parts) for parts in zip(*last, strict=True)]), layers
+
+
+@contextmanager
+def scattered_weights() -> Iterator[None]:
+    """Silence cuDNN's advice to flatten the weights, when it is we who have taken them apart."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
+        yield
 
 
 def recurrent_modules(model: nn.Module) -> dict[str, Any]:
