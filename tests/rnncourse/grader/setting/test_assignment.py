@@ -28,7 +28,7 @@ from rnncourse.grader.setting.assignment import draw_variant, read_assignment
 from rnncourse.grader.setting.checks import record
 from rnncourse.grader.terms import Terms
 from rnnlib.classroom import Checks
-from rnnlib.scratch import gradient_errors
+from rnnlib.scratch import gradient_errors, orthogonal_initializer
 
 from students import notebook_of, solved_by_student
 
@@ -130,6 +130,24 @@ def test_hidden_cases_differ_from_the_visible_and_between_classes(name):
         groups = [one.hidden[question], one.visible[question], other.hidden[question]]
         texts = [{repr(case.arguments) for case in cases} for cases in groups]
         assert not texts[0] & texts[1] and not texts[0] & texts[2]
+
+
+@pytest.mark.parametrize("squash", thorough_but(range(4), 0))
+@pytest.mark.parametrize("leak", thorough_but(range(11), 1, 2))
+def test_the_experiment_on_reach_holds_for_each_draw(leak, squash, monkeypatch):
+    choices = iter([leak, squash, 0, 0])
+    pick = lambda *options: options[next(choices)]  # noqa: E731
+    monkeypatch.setattr("rnncourse.grader.setting.assignment.picker", lambda *_: pick)
+    assignment, shown = version.__wrapped__("a1_rnn", ""), []
+    given = {
+        "check": SimpleNamespace(ready=lambda *names: True),
+        "viz": SimpleNamespace(plot_lines=lambda curves, **_: curves),
+        "orthogonal_initializer": orthogonal_initializer,
+        "display": shown.append,
+    }
+    (cell,) = (cell for cell in assignment.cells if "def reach_at" in cell.source)
+    exec(cell.source, assignment.questions[0].answer.__globals__ | given)  # it asserts its claim
+    assert len(shown) == 1
 
 
 class TorchAsNumpy:
@@ -306,6 +324,8 @@ def kernel():
 def test_run_all_works(name, solved, template, kernel):
     cells = solved_by_student(template, name) if solved else notebook_of(template, name, "release")
     notebook, place = nbformat.from_dict(cells), template.path("release", name)
+    for cell in notebook.cells:  # nothing is asserted of assignment 4's second model
+        cell.source = cell.source.replace("train(400, 1)", "train(4, 1)")
     afresh = f"import os\nos.chdir({str(place)!r})\n%reset -f"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
     (client := NotebookClient(notebook, km=kernel)).execute()
