@@ -30,7 +30,7 @@ TIERS = [
     "rnncourse.exercises rnncourse.figures",
     "rnncourse.learner",
     "rnncourse.grader.setting",
-    "rnncourse.grader.folder",
+    "rnncourse.grader.folder rnncourse.grader.notes",
     "rnncourse.grader.handin",
     "rnncourse.grader.terms",
     "rnncourse.grader.marking",

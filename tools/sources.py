@@ -127,8 +127,10 @@ def _finish(cell: NotebookNode) -> None:
             cell.metadata.editable = False  # or a double click would lay the folded text bare
     elif (call := cell.source.partition("(")[0].rpartition("\n")[2]) in HEADINGS:
         cell.source = HEADINGS[call] + cell.source
-        cell.metadata.jupyter = {"source_hidden": True}
-        tags += [call, "nbval-ignore-output"] if call == "reveal" else [call]
+        tags.append(call)
+        if call == "reveal":  # only an answer is folded, since the arrow keys skip a folded cell
+            cell.metadata.jupyter = {"source_hidden": True}
+            tags.append("nbval-ignore-output")
     elif VARYING_TAGS.intersection(tags):
         tags.append("nbval-ignore-output")
     if tags:

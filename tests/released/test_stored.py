@@ -8,7 +8,6 @@ import pytest
 
 from rnncourse.learner import record
 from rnnlib import load
-from rnnlib.cli import main
 from rnnlib.nn import sample
 
 from instructor import grades, rows_of, run
@@ -33,8 +32,8 @@ def test_a_progress_file_of_format_1_opens_whole_and_loses_nothing_when_added_to
 @pytest.mark.slow
 def test_a_class_of_format_1_opens_whole(enter_class, capsys):
     enter_class("0.1")
-    table, feedback = Path("reports/a1_rnn.csv"), Path("feedback/2/a1_rnn/a1_rnn.html")
-    then = table.read_bytes()
+    table, feedback = Path("reports/a1_rnn.csv"), Path("drafts/a1_rnn/2.html")
+    then, rows = table.read_bytes(), rows_of(table)
     assert b'2,"Two, Jr.",,graded,82,100,5,10,10,20,20,10,7,' in then  # the 7 was given by hand
     for command, says in [
         ("export 1", "2 graded, 1 unreadable, 1 missing"),
@@ -43,11 +42,12 @@ def test_a_class_of_format_1_opens_whole(enter_class, capsys):
         ("grade 1 --again", "Graded now: 3."),
     ]:
         table.unlink()
-        feedback.unlink()
-        assert main(["class", *command.split()]) == main(["class", "export", "1"]) == 0
+        feedback.unlink(missing_ok=True)
+        run(*command.split())
+        run("export", 1)
         said = capsys.readouterr().out
         assert says in said and "are not released" not in said
-        assert table.read_bytes() == then
+        assert [{key: row[key] for key in rows[0]} for row in rows_of(table)] == rows
         assert "Say why it is bounded." in feedback.read_text(encoding="utf-8")
 
 

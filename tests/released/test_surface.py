@@ -17,7 +17,7 @@ ROOT, RELEASE = Path(__file__).parents[2], Path(__file__).parent / "0.2"
 NAMES = (RELEASE / "names.txt").read_text(encoding="utf-8").splitlines()
 COMMANDS = json.loads((RELEASE / "commands.json").read_bytes())
 # Each of these has its upgrade step in CHANGELOG.md.
-REMOVED = {"class grade --require-isolation"}
+REMOVED = {f"class {step} --require-isolation" for step in ("grade", "assign", "rules", "adjust")}
 RUN_SCRIPT = {
     "build": ["LESSON"],
     "site": ["--out", "--live"],

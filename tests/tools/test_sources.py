@@ -102,8 +102,9 @@ def test_each_predict_is_a_guess_then_an_experiment_then_the_comparison(lesson):
     assert re.fullmatch("([mc]|PGc[mc]*RW?)*", order) and "P" in order, order
     asked = re.findall(r'\n(?:guess|reveal)\(\s*"(.*?)"', "".join(c.source for c in PAGES[lesson]))
     assert asked[::2] == asked[1::2]
-    folded = [cell for cell in PAGES[lesson] if has_tag(cell, "guess") or has_tag(cell, "reveal")]
-    assert all(cell.metadata.jupyter.source_hidden for cell in folded)
+    for cell in PAGES[lesson][1:]:  # after the set-up; the arrow keys skip a folded cell
+        is_folded = cell.metadata.get("jupyter", {}).get("source_hidden", False)
+        assert is_folded == has_tag(cell, "reveal")
 
 
 def test_no_two_questions_are_kept_under_one_name():
