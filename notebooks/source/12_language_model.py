@@ -19,7 +19,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from rnncourse.lesson import check, checked, diagram, guess, progress, reveal
+from rnncourse.lesson import check, checked, diagram, guess, reveal
 from rnnlib import viz
 from rnnlib.text import ALPHABET, Vocabulary, load_corpus
 
@@ -669,4 +669,6 @@ That longer-trained LSTM knows when a bracket is open, so that fact must be writ
 """
 
 # %%
+from rnncourse.lesson import progress
+
 progress(12)

@@ -10,6 +10,7 @@ from rnnlib.cli import explore, language_models
 from rnnlib.cli.parsing import Parser
 from rnnlib.cli.terminal import print_any_character
 from rnnlib.doors import COURSE_COMMANDS, door
+from rnnlib.files import explain
 from rnnlib.threads import limit_spinning
 
 INTERRUPTED = 130
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (OSError, RuntimeError, MemoryError) as error:  # pathlib raises the second for a bad ~
-        _say(f"{error}. {args.advice}")
+        _say(explain(error, args.advice))
     return 1
 
 

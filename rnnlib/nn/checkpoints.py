@@ -13,7 +13,7 @@ import safetensors.torch
 import torch
 from filelock import FileLock, Timeout
 
-from rnnlib.files import keep_copy, write_whole
+from rnnlib.files import explain, keep_copy, write_whole
 from rnnlib.nn.language_model import LanguageModel
 from rnnlib.text import Vocabulary
 
@@ -47,10 +47,7 @@ def replace_with(model: LanguageModel, path: Path) -> None:
     try:
         write_whole(file, safetensors.torch.save(weights, metadata))
     except OSError as error:
-        raise CheckpointError(
-            f"{file} could not be written: {error.strerror}. Choose a file in a folder that you "
-            "can write to, with space left."
-        ) from None
+        raise _unwritable(file, error) from None
 
 
 def load(model: str | os.PathLike[str]) -> LanguageModel:
@@ -87,9 +84,7 @@ def make_way(out: Path) -> Path | None:
         tempfile.TemporaryFile(dir=out.parent).close()
         return keep_copy(out) if is_used else None
     except OSError as error:
-        raise CheckpointError(
-            f"{out} cannot be written: {error.strerror}. Choose another file for the model."
-        ) from None
+        raise _unwritable(out, error) from None
 
 
 @contextmanager
@@ -109,6 +104,12 @@ def reserving(out: Path) -> Iterator[None]:
         with suppress(OSError):  # Windows removes it on release, and not before
             Path(lock.lock_file).unlink()
         lock.release()
+
+
+def _unwritable(file: Path, error: OSError) -> CheckpointError:
+    error.filename = None  # it may be that of a temporary file
+    cause = explain(error, "Choose a file in a folder that you can write to.")
+    return CheckpointError(f"{file} cannot be written: {cause}")
 
 
 def _open(file: Path) -> tuple[dict[str, str], dict[str, Any]]:

@@ -4,6 +4,7 @@ from rnncourse.checker.catalogue import LESSONS, exercises_of
 from rnncourse.learner import record
 from rnncourse.learner.course_map import PATHS, course_map, link_to_equation
 from rnnlib import cli
+from tools import sources
 
 
 def finish(folder, *lessons):
@@ -19,6 +20,14 @@ def test_every_lesson_is_on_one_path_with_all_its_exercises(folder):
     assert sorted(number for numbers, _ in PATHS.values() for number in numbers) == sorted(LESSONS)
     counts = {number: stop.exercises for number, stop in course_map().stops.items()}
     assert counts == {number: len(exercises_of(number)) for number in LESSONS}
+
+
+def test_each_lessons_list_of_progress_runs_alone_on_a_new_kernel():
+    for number, source in enumerate(sources.lesson_sources()):
+        (cell,) = (
+            c for c in sources.tested_run(source).cells if f"\nprogress({number})" in c.source
+        )
+        exec(cell.source, {})
 
 
 def test_the_next_lesson_follows_the_furthest_and_then_fills_the_gaps(folder):

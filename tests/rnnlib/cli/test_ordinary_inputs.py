@@ -104,6 +104,25 @@ def test_two_runs_into_one_file_lose_no_model():
     assert [load(name).config["hidden_size"] for name in names()[:2]] == [8, 9]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "explore python text.txt --first 9 --out page.html",
+        "train text.txt --out m --steps 1 --hidden-size 4",
+        "start course --no-lab",
+        "restore 7 .",
+    ],
+)
+def test_a_full_disk_is_named_as_the_cause(monkeypatch, capsys, command):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr("rnnlib.cli.train.dedicate_to_training", lambda: None)
+    assert cli.main(command.split()) == 1
+    assert capsys.readouterr().err.endswith("is full. Free some space, or write to another disk.\n")
+
+
 def test_a_full_disk_leaves_the_old_files_in_place(monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
