@@ -61,6 +61,6 @@ def forecast() -> Picture:
         pen.arrow([(6.5, 0.84), (7.7, 0.84)], MUTED)
         pen.note((7.1, 0.62), "time")
     return pen.picture(
-        "A series is cut in time order into training, validation and test parts. Within a part, "
-        "each example is a window of values and the horizon that follows it."
+        "A series is cut in time order into training, validation and test parts. Each example is "
+        "a window of values and the horizon that follows it."
     )
