@@ -57,6 +57,9 @@ def test_typing_a_guess_by_keyboard_and_a_pass_all_last_with_no_saving(opened, s
         "raise NotImplementedError",
         "return np.array([tokens.index(c) for c in text])  # my answer",
     )
+    page.locator(".jp-RenderedMarkdown strong").get_by_text("Predict.").first.click()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".jp-Cell.jp-mod-active")).to_contain_text('guess("best window"')
     question = lab.run_cell(page, "guess(", with_those_above=True)
     question.get_by_role("radio").first.focus()
     page.keyboard.press("ArrowDown")
