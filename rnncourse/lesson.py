@@ -3,7 +3,7 @@
 Importing this puts the kernel on one thread, so that a lesson keeps its pace on a busy machine.
 """
 
-from rnncourse.figures.diagrams import diagram
+from rnncourse.diagrams import diagram
 from rnncourse.learner.answers import check, checked, progress
 from rnncourse.learner.breaks import catch_up
 from rnncourse.learner.course_map import course_map

@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rnnlib.doors import door
-
 if TYPE_CHECKING:
+    from rnncourse.learner.answers import check
     from rnnlib.cell import Cell
     from rnnlib.nn import load
     from rnnlib.probe import Trace, trace
@@ -14,19 +13,18 @@ if TYPE_CHECKING:
     from rnnlib.text import read_text
     from rnnlib.viz import explore
 
-__all__ = ["Cell", "Trace", "explore", "load", "read_text", "record", "tap", "trace"]
-_FROM_THE_COURSE, _forward = door(__name__)
-__all__ += _FROM_THE_COURSE
+__all__ = ["Cell", "Trace", "check", "explore", "load", "read_text", "record", "tap", "trace"]
 
 _HOMES = {
-    "Cell": "cell",
-    "Trace": "probe",
-    "explore": "viz",
-    "load": "nn",
-    "read_text": "text",
-    "record": "probe.record",
-    "tap": "taps",
-    "trace": "probe",
+    "Cell": "rnnlib.cell",
+    "Trace": "rnnlib.probe",
+    "check": "rnncourse.learner.answers",
+    "explore": "rnnlib.viz",
+    "load": "rnnlib.nn",
+    "read_text": "rnnlib.text",
+    "record": "rnnlib.probe.record",
+    "tap": "rnnlib.taps",
+    "trace": "rnnlib.probe",
 }
 _PACKAGES = ("exercises", "nn", "probe", "scratch", "tasks", "text", "viz")
 
@@ -34,10 +32,10 @@ _PACKAGES = ("exercises", "nn", "probe", "scratch", "tasks", "text", "viz")
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `import rnnlib` loads neither torch nor matplotlib.
     if name in _HOMES:
-        return getattr(import_module(f"rnnlib.{_HOMES[name]}"), name)
+        return getattr(import_module(_HOMES[name]), name)
     if name in _PACKAGES:
         return import_module(f"rnnlib.{name}")
-    return _forward(name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

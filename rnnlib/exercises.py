@@ -1,5 +1,5 @@
-"""`check`, and the parts from which an exercise is made."""
+"""The parts from which an exercise is made, for those who write one. It needs `rnncourse`."""
 
-from rnnlib.doors import door
+from rnncourse.checker import Draw, Exercise, Mistake, Result, Shortfall
 
-__all__, __getattr__ = door(__name__)
+__all__ = ["Draw", "Exercise", "Mistake", "Result", "Shortfall"]

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rnncourse.figures import slides
 from rnncourse.learner import handout
+from tools import build, slides
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,11 +30,13 @@ def test_the_readme_links_every_lesson():
 
 
 @pytest.mark.slow
-def test_the_slides_command_draws_every_diagram_in_the_guide_as_svg(tmp_path, monkeypatch):
+def test_the_build_draws_every_diagram_in_the_guide_as_svg(tmp_path, monkeypatch):
     guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
     kept = slides.FOLDER
     monkeypatch.setattr(slides, "FOLDER", tmp_path)
-    runpy.run_module("rnnlib.course.slides", run_name="__main__")
+    monkeypatch.setattr(build, "lesson_sources", list)
+    monkeypatch.setattr("sys.argv", ["build"])
+    assert build.main() == 0
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {path.name for path in kept.iterdir()}
     for name in names:

@@ -6,18 +6,15 @@ import re
 import subprocess
 import sys
 import tomllib
-from importlib import import_module
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
-from rnnlib.doors import DOORS
-
 ROOT = Path(__file__).parent.parent
 # Each line may import from itself and from the lines above it.
 TIERS = [
-    "rnnlib.arrays rnnlib.cell rnnlib.doors rnnlib.files rnnlib.limits rnnlib.taps rnnlib.threads",
+    "rnnlib.arrays rnnlib.cell rnnlib.files rnnlib.limits rnnlib.taps rnnlib.threads",
     "rnnlib.text rnnlib.tasks",
     "rnnlib.scratch",
     "rnnlib.nn",
@@ -27,7 +24,8 @@ TIERS = [
     "rnnlib",
     "rnncourse.errors rnncourse.markup",
     "rnncourse.checker",
-    "rnncourse.exercises rnncourse.figures",
+    "rnncourse.diagrams rnncourse.gates",
+    "rnncourse.exercises",
     "rnncourse.learner",
     "rnncourse.grader.setting",
     "rnncourse.grader.folder rnncourse.grader.notes",
@@ -39,6 +37,13 @@ TIERS = [
     "rnncourse",
     "tools",
 ]
+# The library's only imports from the course.
+UPWARD = {
+    "rnnlib": {"rnncourse.learner.answers"},
+    "rnnlib.classroom": {"rnncourse.grader.setting.checks", "rnncourse.grader.setting.questions"},
+    "rnnlib.cli": {"rnncourse.cli"},
+    "rnnlib.exercises": {"rnncourse.checker"},
+}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ("rnnlib", "rnncourse", "tools")
@@ -67,25 +72,17 @@ def tier_of(module):
 
 def test_imports_run_one_way():
     for module, used in IMPORTS.items():
-        assert not [m for m in used & set(MODULES) if tier_of(m) > tier_of(module)], module
+        upward = {name for name in used & set(MODULES) if tier_of(name) > tier_of(module)}
+        assert upward == UPWARD.get(module, set()), module
+
+
+def test_the_library_does_not_reach_the_course_by_name_either():
+    library = {name: path for name, path in MODULES.items() if name.startswith("rnnlib")}
+    assert {name for name in library if b"rnncourse." in library[name].read_bytes()} == set(UPWARD)
 
 
 def test_no_imports_go_round_in_a_circle():
     assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) >= set(MODULES)
-
-
-def test_the_library_names_the_course_only_in_its_list_of_doors():
-    library = {m: path for m, path in MODULES.items() if m.startswith("rnnlib")}
-    assert [m for m in library if b"rnncourse" in library[m].read_bytes()] == ["rnnlib.doors"]
-
-
-@pytest.mark.parametrize("module", DOORS)
-def test_each_door_leads_to_the_course(module):
-    for home, names in DOORS[module].items():
-        for name in names.split():
-            behind = getattr(import_module(f"rnncourse.{home}"), name)
-            assert import_module(module).__getattr__(name) is behind
-    assert not hasattr(import_module(module), "anything_else")
 
 
 def test_each_package_that_is_imported_is_declared_where_it_is_needed():
@@ -117,9 +114,11 @@ def test_numpy_work_loads_neither_torch_nor_matplotlib(code):
 def test_the_library_works_with_the_course_absent():
     code = """
 import sys; sys.modules["rnncourse"] = None
-import rnnlib, rnnlib.classroom, rnnlib.exercises
+import rnnlib, rnnlib.cli, rnnlib.text.highlighting
 training = rnnlib.nn.Training(rnnlib.text.PARROT, steps=3)
 assert len(list(training)) == 3 and "f" in rnnlib.trace(training.model, "a parrot")
 assert rnnlib.explore(training.model, "a parrot").picture().caption
+bench = rnnlib.viz.cell_bench(rnnlib.tasks.HOLD, ["W_out"], W_c=[0.3, 0, 0], W_out=3.6)
+assert bench.scene["passed"] and rnnlib.viz.gain_bench().scene["verdict"]
 """
     subprocess.run([sys.executable, "-c", code], check=True)

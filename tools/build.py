@@ -1,4 +1,4 @@
-"""Build `notebooks/` from `notebooks/source/`: `python run.py build [LESSON ...]`."""
+"""Build `notebooks/` from its sources, and the slides: `python run.py build [LESSON ...]`."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 
 from rnncourse.errors import CourseError
 from rnnlib.files import write_whole
+from tools.slides import write_slides
 from tools.sources import lesson_sources, reading_copy, tested_run
 
 CELL_SECONDS = 300
@@ -74,7 +75,7 @@ def build(source: Path) -> bool:
 
 
 def main() -> int:
-    """Build the lessons named, or else the stale ones."""
+    """Build the lessons named. With none named, build the stale ones and draw the slides."""
     parser = argparse.ArgumentParser(prog="python run.py build", description=main.__doc__)
     parser.add_argument("lessons", metavar="LESSON", nargs="*", type=int, help="a lesson's number")
     numbers = parser.parse_args().lessons
@@ -87,6 +88,8 @@ def main() -> int:
             built = list(pool.map(build, chosen))
     except CourseError as error:
         parser.exit(1, f"{error}\n")
+    if not numbers:
+        write_slides()
     if not chosen:
         print("Every notebook is up to date.")
     return 0 if all(built) else 1

@@ -9,8 +9,6 @@ from rnncourse.checker.exercise import Exercise
 from rnncourse.checker.learner_code import own_frames, point_at
 from rnncourse.checker.result import Result
 
-interrupted: dict[str, Any] = {}  # answers that may never end
-
 
 def examine(answer: Any, name: str | Exercise | None = None) -> Result:
     """Try `answer` on the exercise of its own name, or of `name`. A wrong answer never raises."""
@@ -33,15 +31,12 @@ def examine(answer: Any, name: str | Exercise | None = None) -> Result:
     if isinstance(exercise.reference, type) and not isinstance(answer, type):
         advice = f"Give `check` the class itself, as in `check({exercise.name})`."
         return Result(exercise.name, "failed", [advice])
-    interrupted.pop(exercise.name, None)
     try:
-        result = diagnose(exercise, answer)
+        return diagnose(exercise, answer)
     except KeyboardInterrupt as interrupt:
-        interrupted[exercise.name] = answer
         frames = own_frames(interrupt, answer)
         place = [*point_at(*frames[-1]), "Does that loop ever end?"] if frames else []
-        result = Result(exercise.name, "failed", ["The check was interrupted.", *place])
-    return result
+        return Result(exercise.name, "failed", ["The check was interrupted.", *place])
 
 
 def _no_such_exercise(name: str) -> Result:

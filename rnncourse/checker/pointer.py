@@ -37,7 +37,7 @@ class Pointer:
         more = [f"For more help, see this result's {', then '.join(steps)}."] if steps else []
         return "\n".join([self._opening, f"    {self.listing[self.line - 1].strip()}", *more])
 
-    def html(self, reading: str = "") -> str:
+    def html(self) -> str:
         """Show the line among its neighbours."""
         rows = []
         for number, line in enumerate(self.listing, 1):

@@ -10,7 +10,7 @@ from rnncourse.checker.exercise import Exercise, Mistake, Shortfall
 from rnncourse.exercises.cell_mistakes import in_gates, in_state
 from rnnlib.cell import Step
 from rnnlib.nn.cells import Weights
-from rnnlib.nn.ladder import answers, reference_cell, score
+from rnnlib.nn.task_cells import answers, reference_cell, score
 from rnnlib.tasks.memory import PASS_MARK, Task
 
 

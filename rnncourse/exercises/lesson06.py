@@ -8,7 +8,7 @@ from rnncourse.checker.draws import Draw
 from rnncourse.checker.exercise import Exercise, Mistake
 from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, adder_step
-from rnnlib.nn.ladder import hand_set
+from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import HOLD, relative_error
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
 from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, input_gate_step
-from rnnlib.nn.ladder import hand_set
+from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import SELECT
 
 

@@ -2,8 +2,9 @@
 
 from rnncourse.checker.exercise import Exercise, Mistake
 from rnncourse.exercises.ladder import Symptom, step_exercise, tensors, weights_exercise
+from rnncourse.gates.weights import jam_open
 from rnnlib.nn.cells import Weights, output_gate_step
-from rnnlib.nn.ladder import hand_set, jam_open
+from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import SPEAK
 
 

@@ -9,7 +9,6 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from rnncourse.checker import Exercise, Result, catalogue, examine
-from rnncourse.checker.checking import interrupted
 from rnncourse.checker.exercise import Answer
 from rnncourse.checker.repair.process import find_fault
 from rnncourse.checker.result import Progress, Status
@@ -51,23 +50,6 @@ def checked(answer: Answer, name: str | Exercise | None = None) -> Answer:
     if result.status == "failed":
         note += f" To try yours by hand, call `{exercise.name}.yours(...)`."
     display(replace(result, footnote=note))
-    return _stand_in(exercise, answer)
-
-
-def yours_or_reference(answer: Answer, name: str | Exercise | None = None) -> Answer:
-    """Return `answer` if it passes. Otherwise return the reference, which says when it is used."""
-    if hasattr(answer, "stands_in_for"):
-        _note_use(answer.stands_in_for)
-        return answer
-    endless = [title for title, suspect in interrupted.items() if suspect is answer]
-    result = Result(endless[0], "failed") if endless else check(answer, name)
-    if result.passed:
-        print(f"Using your {result.exercise}.")
-        return answer
-    exercise = name if isinstance(name, Exercise) else catalogue.find(result.exercise)
-    if exercise is None:
-        raise ValueError(" ".join(result.sentences))
-    _note_use(exercise.name)
     return _stand_in(exercise, answer)
 
 

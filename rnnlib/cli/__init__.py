@@ -9,23 +9,29 @@ from importlib.metadata import version
 from rnnlib.cli import explore, language_models
 from rnnlib.cli.parsing import Parser
 from rnnlib.cli.terminal import print_any_character
-from rnnlib.doors import COURSE_COMMANDS, door
 from rnnlib.files import explain
 from rnnlib.threads import limit_spinning
 
 INTERRUPTED = 130
-_, __getattr__ = door(__name__)
+COURSE_COMMANDS = {
+    "start": "copy the lessons into a folder, and open JupyterLab there",
+    "restore": "get a fresh copy of a lesson, keeping the old",
+    "progress": "show what you have done, and what to open next",
+    "class": "set and grade assignments, on nbgrader",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     print_any_character()
     words = list(sys.argv[1:] if argv is None else argv)
-    is_for_the_course = bool(words) and words[0] in COURSE_COMMANDS
-    parse = __getattr__("parse_course_command") if is_for_the_course else _parser().parse_args
-    args = parse(words)
-    if not is_for_the_course:  # JupyterLab, and so every notebook, would inherit the setting
-        limit_spinning()
+    if words and words[0] in COURSE_COMMANDS:
+        from rnncourse.cli import parse_course_command
+
+        args = parse_course_command(words)
+    else:
+        args = _parser().parse_args(words)
+        limit_spinning()  # not for the course: JupyterLab, and every notebook, would inherit it
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(message)

@@ -1,18 +1,17 @@
-"""A next-token model made of PyTorch's own fast layers, and a plain loop that trains it."""
+"""A next-token model made of PyTorch's own fast layers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from rnnlib.arrays import Array, Seed, expect_counts, expect_ids
+from rnnlib.arrays import Array, expect_counts, expect_ids
 from rnnlib.cell import Cell
 from rnnlib.nn.seeding import TorchSeed, generator_for
-from rnnlib.text import Vocabulary, random_windows
+from rnnlib.text import Vocabulary
 from rnnlib.text.vocabulary import UNKNOWN
 
 LAYERS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
@@ -123,18 +122,3 @@ def evaluating(model: nn.Module) -> Iterator[None]:
     finally:
         for part, was_training in modes.items():
             part.training = was_training
-
-
-def train_on_text(
-    model: LanguageModel, ids: Array, updates: int, window: int = 32, seed: Seed = None
-) -> Iterator[float]:
-    """Train on batches of 32 random windows, yielding the loss of each update."""
-    rng = np.random.default_rng(seed)
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
-    for _ in range(updates):
-        loss = model.loss(*random_windows(ids, window, 32, rng))
-        optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.step()
-        yield loss.item()

@@ -7,8 +7,8 @@ import torch
 from rnncourse.checker import Mistake
 from rnncourse.checker.catalogue import find
 from rnncourse.learner import answers
+from rnncourse.learner.answers import checked, progress
 from rnnlib import check
-from rnnlib.exercises import progress, yours_or_reference
 from rnnlib.scratch.linear import linear_backward
 from rnnlib.scratch.rnn_steps import rnn_step
 
@@ -178,7 +178,7 @@ def test_a_mended_helper_is_noticed():
 
     assert not check(rnn_step)
     helpers["squash"] = np.tanh
-    assert yours_or_reference(rnn_step) is rnn_step
+    assert checked(rnn_step) is rnn_step
 
 
 def test_mirrored_weights_get_the_same_diagnosis():
@@ -204,8 +204,8 @@ def test_an_interrupt_is_reported_and_the_loop_is_not_run_again(capsys):
         calls.append(x)
         raise KeyboardInterrupt
 
-    assert "interrupted" in str(check(rnn_step))
-    assert yours_or_reference(rnn_step) is not rnn_step and len(calls) == 1
+    assert checked(rnn_step) is not rnn_step and len(calls) == 1
+    assert "interrupted" in capsys.readouterr().out
     print("still printing")
     assert "still printing" in capsys.readouterr().out
 
@@ -215,15 +215,15 @@ def test_the_reference_stands_in_only_until_the_answer_passes(capsys):
         raise NotImplementedError
 
     assert check(blank, "rnn_step").status == "waiting"
-    stand_in = yours_or_reference(blank, "rnn_step")
-    assert "reference in place of your rnn_step" in capsys.readouterr().out
+    stand_in = checked(blank, "rnn_step")
     assert stand_in(np.ones((1, 1)), np.ones((1, 1)), dict.fromkeys("WUb", np.zeros((1, 1)))) == 0
-    assert not check(stand_in) and yours_or_reference(stand_in) is stand_in
+    assert "reference in place of your rnn_step" in capsys.readouterr().out
+    assert not check(stand_in) and checked(stand_in) is stand_in
     assert "0 of 4" in str(progress(2))
 
     mine = edited("rnn_step")
-    assert yours_or_reference(mine) is mine
-    assert "Using your rnn_step" in capsys.readouterr().out
+    assert checked(mine) is mine
+    assert "`rnn_step` passes" in capsys.readouterr().out
     assert progress(2).statuses["rnn_step"] == "passed" and "1 of 4" in str(progress(2))
 
 

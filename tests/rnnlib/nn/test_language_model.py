@@ -1,13 +1,12 @@
-"""The language model, and its plain training loop."""
+"""The language model."""
 
 import numpy as np
 import pytest
 import torch
 
 from rnnlib import nn, trace
-from rnnlib.nn import ladder
-from rnnlib.nn.language_model import train_on_text
-from rnnlib.text import PARROT, Vocabulary
+from rnnlib.nn.task_cells import hand_set, reference_cell
+from rnnlib.text import PARROT, Vocabulary, random_windows
 
 from parrot_model import LETTERS, small_model
 
@@ -25,11 +24,17 @@ def test_reading_in_two_parts_or_by_trace_gives_the_same_state(cell):
 def test_a_language_model_learns(cell):
     letters = Vocabulary.of_characters(PARROT)
     model = nn.LanguageModel(letters, 32, cell, seed=0)
-    losses = list(train_on_text(model, letters.encode(PARROT), 80, seed=0))
+    optimizer, losses = torch.optim.Adam(model.parameters(), lr=0.01), []
+    for seed in range(80):
+        loss = model.loss(*random_windows(letters.encode(PARROT), 32, 32, seed))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
     assert losses[0] == pytest.approx(np.log(len(letters)), abs=0.2) and losses[-1] < 2.2
 
 
 def test_a_cell_of_ones_own_is_sent_to_the_manual():
-    cell = ladder.reference_cell(ladder.random_weights("i", 0))
+    cell = reference_cell(hand_set(W_c=[1, 0, 0], W_out=1))
     with pytest.raises(ValueError, match="Training a cell of your own"):
         nn.LanguageModel(LETTERS, 4, cell=cell)

@@ -6,8 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rnncourse.gates import random_weights
 from rnnlib import Cell, nn, probe, scratch, trace
-from rnnlib.nn import cells, ladder
+from rnnlib.nn import cells
 from rnnlib.probe import Edit, Reader
 
 from small_models import LETTERS, TEXT, close, edits_of, positions, stock, units
@@ -53,6 +54,6 @@ def test_finite_differences_and_autograd_agree_even_with_edits(edits, position, 
 
 
 def test_the_gradient_of_a_learners_torch_cell_stops_at_a_shut_forget_gate():
-    cell = Cell(cells.output_gate_step, ladder.random_weights("ifo", 0), ["c"])
+    cell = Cell(cells.output_gate_step, random_weights("ifo", 0), ["c"])
     options = {"encoder": lambda char: [0.5, 1, 0], "edits": [Edit("f", 0, 0, 2)]}
     assert (probe.gradient_reach(cell, "abcde", 3, 0, **options) > 0).tolist() == [0, 0, 1, 1, 0]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from rnnlib.nn.ladder import hand_set
+from rnnlib.nn.task_cells import hand_set
 from rnnlib.scratch import orthogonal_initializer, xavier_initializer
 
 

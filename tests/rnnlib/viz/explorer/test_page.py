@@ -6,8 +6,10 @@ import torch
 from pages import close, numbers, press, settled
 from playwright.sync_api import expect
 
+from rnncourse.gates import random_weights
 from rnnlib import Cell, explore, load, probe, scratch, trace
-from rnnlib.nn import LanguageModel, ladder
+from rnnlib.nn import LanguageModel
+from rnnlib.nn.task_cells import reference_cell
 from rnnlib.probe import Edit
 from rnnlib.scratch.gru_steps import gru_from_torch_layout, gru_step
 from rnnlib.text import FERRY, NEST_BOXES, Vocabulary
@@ -61,7 +63,7 @@ MODELS = {
     "ReLU in parts": lambda: (in_parts(torch.nn.RNN(4, 6, 2, "relu", bias=False)), None),
     "NumPy LSTM": lambda: (scratch.LSTM(len(LETTERS), 5, len(LETTERS), seed=0), LETTERS),
     "own GRU": own_gru,
-    "ladder": lambda: (ladder.reference_cell(ladder.random_weights("i", 0, units=3)), marks),
+    "input gate": lambda: (reference_cell(random_weights("i", 0, units=3)), marks),
 }
 
 

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from rnncourse.figures.diagrams import LESSON_OF, diagram
+from rnncourse.diagrams import LESSON_OF, diagram
 from rnnlib.viz.palette import LOOKS, SERIES
 
 from pictures import words_in
@@ -82,5 +82,5 @@ def test_an_unknown_name_lists_the_known_ones():
 
 
 def test_drawing_does_not_wait_for_torch():
-    code = "import sys, rnncourse.figures.diagrams as d; d.diagram('gru'); print(*sys.modules)"
+    code = "import sys, rnncourse.diagrams as d; d.diagram('gru'); print(*sys.modules)"
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -1,6 +1,5 @@
 """Training many small cells at once, each with its own weights, data and clipping."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rnncourse.gates.linear_memory import has_linear_memory, quick_answers
 from rnnlib.cell import Cell
 from rnnlib.nn.cells import Weights
-from rnnlib.nn.ladder import answers
-from rnnlib.nn.linear_memory import has_linear_memory, quick_answers
+from rnnlib.nn.task_cells import answers
 from rnnlib.tasks import Task
 
 BATCH_SIZE = 32
@@ -21,40 +20,13 @@ MAX_NORM = 1.0
 
 
 def train_cells(
-    cells: Sequence[Cell], tasks: Task | Sequence[Task], updates: int, seed: int = 0
+    cells: Sequence[Cell], tasks: Sequence[Task], updates: int, seed: int = 0
 ) -> Iterator[list[float]]:
     """Train cells that share a step function, in place. Yield their errors at each update.
 
-    Give one task for all, or one for each; the tasks must be equally long. No cell affects
-    another: they are stacked only because tiny tensors cost the same as small ones.
+    Each cell has its own task, and the tasks must be equally long. No cell affects another:
+    they are stacked only because tiny tensors cost the same as small ones.
     """
-    return _NotYetRun(_updates(cells, tasks, updates, seed))
-
-
-class _NotYetRun(Iterator[list[float]]):
-    """A plain generator that is never iterated does nothing, and does not say so."""
-
-    ADVICE = "train_cells trains only as you iterate over it. Write list(train_cells(...))."
-
-    def __init__(self, updates: Iterator[list[float]]) -> None:
-        self._updates, self._has_begun = updates, False
-
-    def __next__(self) -> list[float]:
-        self._has_begun = True
-        return next(self._updates)
-
-    def __repr__(self) -> str:
-        return f"<{self.ADVICE}>"
-
-    def __del__(self) -> None:
-        if not self._has_begun:
-            warnings.warn(self.ADVICE, stacklevel=2)
-
-
-def _updates(
-    cells: Sequence[Cell], tasks: Task | Sequence[Task], updates: int, seed: int
-) -> Iterator[list[float]]:
-    tasks = [tasks] * len(cells) if isinstance(tasks, Task) else tasks
     _expect_stackable(cells, tasks)
     rngs = [np.random.default_rng([seed, index]) for index in range(len(cells))]
     stacked = {  # float64, since vanished float32 gradients go subnormal, which is slow

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import traitlets
 
+from rnnlib.arrays import Array
 from rnnlib.viz.palette import INK
 from rnnlib.viz.picture import Picture, new_figure
 from rnnlib.viz.widget import NETWORK_SCRIPT, SHARED_SCRIPT, SHARED_STYLE, SavableWidget, assets
@@ -105,6 +106,12 @@ class SliderBench(SavableWidget):
         setting = ",  ".join(f"{name} = {value:g}" for name, value in self.values.items())
         note = f"Run this cell for the sliders.  {setting}\n"
         return draw_scene(self._stage(self.values, self.example), self._caption, note)
+
+
+def plottable(values: Array, keep: Any = True) -> list[float | None]:
+    """Return a curve's values, with None wherever `keep` is false or a value is not finite."""
+    kept = np.isfinite(values) & keep  # JSON has no NaN
+    return [float(value) if wanted else None for value, wanted in zip(values, kept, strict=True)]
 
 
 def draw_scene(scene: Scene, caption: str, note: str = "") -> Picture:

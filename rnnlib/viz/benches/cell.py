@@ -1,4 +1,4 @@
-"""The lessons' slider widgets: a one-unit cell set by hand, and recurrent gain against gradient."""
+"""A one-unit cell on a memory task: with its weights on sliders, or as a still picture."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from rnncourse.figures.sliders import Curve, Panel, Scene, Slider, SliderBench, draw_scene
-from rnnlib.arrays import Array
 from rnnlib.cell import Cell
 from rnnlib.probe import trace
-from rnnlib.scratch import orthogonal_initializer
-from rnnlib.scratch.rnn_steps import rnn_backward, rnn_forward
 from rnnlib.tasks.memory import INPUTS, PASS_MARK, Batch, Task
+from rnnlib.viz.benches.sliders import (
+    Curve,
+    Panel,
+    Scene,
+    Slider,
+    SliderBench,
+    draw_scene,
+    plottable,
+)
 from rnnlib.viz.browser.weights import floats
-from rnnlib.viz.palette import GREY, LOOKS, NEGATIVE, POSITIVE
+from rnnlib.viz.palette import LOOKS, NEGATIVE, POSITIVE
 from rnnlib.viz.picture import Picture
 
 GATE_RANGE = (-20, 20, 0.5)
@@ -22,7 +27,6 @@ RANGES = {"W": (0, 1, 0.01), "U": (0.9, 1.1, 0.001), "W_c": (0, 3, 0.05), "W_out
 VANILLA_READ_OUT_RANGE = (0, 40, 0.5)
 FIRST_EXAMPLE = 2338  # for the picture only: its marked values are large and well apart
 EXAMPLES_IN_A_PAGE = 12
-GAIN_STEPS, GAIN_UNITS, GAIN_BATCH = 60, 64, 8
 
 
 def cell_bench(task: Task, sliders: Sequence[str], **weights: Any) -> SliderBench:
@@ -31,7 +35,7 @@ def cell_bench(task: Task, sliders: Sequence[str], **weights: Any) -> SliderBenc
     `weights` are those of `hand_set`, and their names decide which parts the cell has.
     `sliders` names the free ones: "b_i", "W_c[value]", or "W_i" for all three entries.
     """
-    from rnnlib.nn.ladder import hand_set, reference_cell  # here, so that plots need no torch
+    from rnnlib.nn.task_cells import hand_set, reference_cell  # here, so that plots need no torch
 
     controls = [control for name in sliders for control in _sliders_for(name, weights)]
 
@@ -46,7 +50,7 @@ def cell_bench(task: Task, sliders: Sequence[str], **weights: Any) -> SliderBenc
         return _run_scene(reference_cell(hand_set(**setting)), task, example, f"hand_set({code})")
 
     def page_data() -> dict[str, Any]:
-        from rnnlib.nn.ladder import TEST_SEED, TEST_SEQUENCES
+        from rnnlib.nn.task_cells import TEST_SEED, TEST_SEQUENCES
 
         examples = range(EXAMPLES_IN_A_PAGE)
         return {
@@ -77,54 +81,6 @@ def plot_run(cell: Cell, task: Task, *, caption: str, example: int = 0) -> Pictu
     return draw_scene(_run_scene(cell, task, example), caption)
 
 
-def gain_bench() -> SliderBench:
-    """Show how a gradient shrinks or grows on its way back through an untrained RNN."""
-    sliders = [Slider("gain of U", 0.7, 0.3, 4, 0.05), Slider("size of inputs", 0.5, 0, 2, 0.05)]
-
-    def stage(values: dict[str, float], _example: int) -> Scene:
-        gain = values["gain of U"]
-        sizes = gradient_at_gain(gain, values["size of inputs"])
-        curves = [
-            Curve("measured, with tanh", _listed(np.log10(sizes)), NEGATIVE),
-            Curve(
-                "gain to the power lag",
-                _listed(np.arange(len(sizes)) * np.log10(gain)),
-                GREY,
-                "dashed",
-            ),
-        ]
-        verdict = (
-            f"At lag {len(sizes) - 1} the gradient is {sizes[-1]:.1g} times its size at lag 0."
-        )
-        return Scene([Panel("log10 of gradient", curves, -15, 15)], "lag (steps back)", verdict)
-
-    def page_data() -> dict[str, Any]:
-        U, noise, ends = map(floats, _draws(seed=0))
-        return {"units": GAIN_UNITS, "U": U, "noise": noise, "ends": ends}
-
-    caption = "Sliders for the gain of U and the size of the inputs, above the gradient by lag."
-    return SliderBench(sliders, stage, caption, page_script="gain_bench.js", page_data=page_data)
-
-
-def gradient_at_gain(gain: float, input_size: float, seed: int = 0) -> Array:
-    """Backpropagate from the last state of a random RNN. Return relative sizes, by lag."""
-    U, noise, ends = _draws(seed)
-    p = {"W": np.eye(GAIN_UNITS), "U": gain * U, "b": np.zeros(GAIN_UNITS)}
-    xs, h0, dhs = input_size * noise, np.zeros(ends.shape), np.zeros(noise.shape)
-    dhs[-1] = ends
-    dxs, _, _ = rnn_backward(dhs, xs, h0, rnn_forward(xs, h0, p), p)
-    sizes = np.linalg.norm(dxs, axis=-1).mean(axis=1)[::-1]
-    return sizes / sizes[0]
-
-
-def _draws(seed: int) -> tuple[Array, Array, Array]:
-    """Return an orthogonal U, inputs of size 1, and the gradient at the last state."""
-    rng = np.random.default_rng(seed)
-    U = orthogonal_initializer((GAIN_UNITS, GAIN_UNITS), 1.0, rng)
-    noise = rng.normal(size=(GAIN_STEPS + 1, GAIN_BATCH, GAIN_UNITS))
-    return U, noise, rng.normal(size=noise.shape[1:])
-
-
 def _packed(batch: Batch) -> bytes:
     return floats(np.dstack(batch).swapaxes(0, 1))
 
@@ -147,26 +103,28 @@ def _sliders_for(name: str, weights: dict[str, Any]) -> list[Slider]:
 
 
 def _run_scene(cell: Cell, task: Task, example: int, code: str = "") -> Scene:
-    from rnnlib.nn.ladder import answers, score
+    from rnnlib.nn.task_cells import answers, score
 
     inputs, targets, scored = task.sample(1, seed=FIRST_EXAMPLE + example)
     values, marks, asks = inputs[:, 0].T
     signals = {name: signal[:, 0, 0] for name, signal in trace(cell, inputs).items()}
     shown = [
-        Curve("marked value", _listed(values, marks == 1), POSITIVE, "bars"),
-        Curve("other values", _listed(values, (marks == 0) & (values != 0)), "#aaaaaa", "bars"),
-        Curve("asked", _listed(0 * asks - 1.1, (asks == 1) & (asks.min() == 0)), NEGATIVE, "dots"),
+        Curve("marked value", plottable(values, marks == 1), POSITIVE, "bars"),
+        Curve("other values", plottable(values, (marks == 0) & (values != 0)), "#aaaaaa", "bars"),
+        Curve(
+            "asked", plottable(0 * asks - 1.1, (asks == 1) & (asks.min() == 0)), NEGATIVE, "dots"
+        ),
     ]
     panels = [Panel("input", [c for c in shown if set(c.values) != {None}], -1, 1)]
     for gate in "ifo":
         if gate in signals:
-            curve = Curve(LOOKS[gate].title, _listed(signals[gate]), LOOKS[gate].colour)
+            curve = Curve(LOOKS[gate].title, plottable(signals[gate]), LOOKS[gate].colour)
             panels.append(Panel(gate, [curve], 0, 1))
     memory = "c" if "c" in signals else "h"
-    panels.append(_fitted(memory, [Curve(LOOKS[memory].title, _listed(signals[memory]))], 0.01))
+    panels.append(_fitted(memory, [Curve(LOOKS[memory].title, plottable(signals[memory]))], 0.01))
     outputs = [
-        Curve("answer y", _listed(answers(cell, inputs).detach().numpy()[:, 0])),
-        Curve("target", _listed(targets[:, 0], scored[:, 0] == 1), POSITIVE, "rings"),
+        Curve("answer y", plottable(answers(cell, inputs).detach().numpy()[:, 0])),
+        Curve("target", plottable(targets[:, 0], scored[:, 0] == 1), POSITIVE, "rings"),
     ]
     panels.append(_fitted("y", outputs, 1))
     error = score(cell, task)
@@ -181,8 +139,3 @@ def _fitted(label: str, curves: list[Curve], least: float) -> Panel:
     rounds = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50)
     reach = next((r for r in rounds if r >= max(largest, least)), largest)
     return Panel(label, curves, -reach, reach)
-
-
-def _listed(values: Array, keep: Any = True) -> list[float | None]:
-    kept = np.isfinite(values) & keep  # JSON has no NaN
-    return [float(value) if wanted else None for value, wanted in zip(values, kept, strict=True)]

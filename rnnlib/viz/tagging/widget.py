@@ -7,7 +7,7 @@ import traitlets
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch, Rectangle
 
-from rnncourse.figures.labelled_lines import KINDS, label_line
+from rnnlib.text.highlighting import KINDS, label_line
 from rnnlib.viz.palette import INK
 from rnnlib.viz.picture import Picture, new_figure
 from rnnlib.viz.widget import SHARED_SCRIPT, SHARED_STYLE, PicturedWidget, assets

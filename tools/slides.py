@@ -1,15 +1,15 @@
-"""Draw the course's diagrams as SVG, in `docs/slides/`: `python -m rnnlib.course.slides`."""
+"""Draw the course's diagrams as SVG, in `docs/slides/`. `python run.py build` calls this."""
 
 import io
 from pathlib import Path
 
 import matplotlib
 
-from rnncourse.figures.diagrams import LESSON_OF, diagram
+from rnncourse.diagrams import LESSON_OF, diagram
 from rnnlib.files import write_whole
 from rnnlib.viz.diagrams import draw_cell, draw_unrolled
 
-FOLDER = Path(__file__).resolve().parents[2] / "docs" / "slides"
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "slides"
 
 
 def slides() -> dict[str, bytes]:
@@ -34,7 +34,7 @@ def slides() -> dict[str, bytes]:
     return files
 
 
-def main() -> None:
-    """Write them all."""
+def write_slides() -> None:
+    """Write every slide into `FOLDER`."""
     for file, content in slides().items():
         write_whole(FOLDER / file, content)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from rnnlib.cell import Cell
-from rnnlib.nn.ladder import output_layer
+from rnnlib.nn.task_cells import output_layer
 
 PROBE_SHAPE = (8, 8)  # steps, and sequences
 PROBE_SIZES = torch.logspace(-1, 6, PROBE_SHAPE[0])  # up to states that any clipping would cut

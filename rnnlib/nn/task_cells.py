@@ -1,40 +1,18 @@
-"""Small cells on the memory tasks: their weights, their answers and their score."""
+"""A small cell on a memory task: its weights from plain numbers, its answers, and its score."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from rnnlib.arrays import Array, expect_counts, expect_shape
+from rnnlib.arrays import Array, expect_shape
 from rnnlib.cell import Cell
 from rnnlib.nn import cells
 from rnnlib.nn.cells import Weights
-from rnnlib.nn.seeding import TorchSeed, generator_for
 from rnnlib.tasks.memory import INPUTS, Task, relative_error
 
-GATE_BIASES = {"i": -1.0, "f": 3.0, "o": 0.0}  # start by writing little and keeping much
-START_SCALE = 0.1
 TEST_SEED = 2**31  # far from any seed that training draws its sequences with
 TEST_SEQUENCES = 500
-
-
-def random_weights(
-    gates: str, seed: TorchSeed = None, *, units: int = 1, reads_h: bool = False
-) -> dict[str, Tensor]:
-    """Return starting weights for a cell with a candidate and these gates, such as "if"."""
-    if not set(gates) <= set(GATE_BIASES):
-        raise ValueError(f"gates should be some of the letters 'ifo', but is {gates!r}.")
-    shapes = {f"W_{part}": (units, len(INPUTS)) for part in "c" + gates}
-    if reads_h:
-        shapes |= {f"U_{part}": (units, units) for part in "c" + gates}
-    biases = {f"b_{gate}": torch.full((units,), GATE_BIASES[gate]) for gate in gates}
-    return _draw(shapes, units, seed) | biases
-
-
-def random_vanilla_weights(seed: TorchSeed = None, *, units: int = 1) -> dict[str, Tensor]:
-    """Return starting weights for `vanilla_step`."""
-    shapes = {"W": (units, len(INPUTS)), "U": (units, units)}
-    return _draw(shapes, units, seed) | {"b": torch.zeros(units)}
 
 
 def hand_set(**weights: float | Sequence[float]) -> dict[str, Tensor]:
@@ -64,13 +42,6 @@ def reference_cell(p: Weights) -> Cell:
     return Cell(step, p, carries="c")
 
 
-def jam_open(p: Weights, gate: str) -> dict[str, Tensor]:
-    """Return a copy of the weights in which one gate is exactly 1, whatever it reads."""
-    jammed = dict(p)
-    jammed[f"b_{gate}"] = torch.full_like(p[f"b_{gate}"], 1000.0)
-    return jammed
-
-
 def answers(cell: Cell, inputs: Tensor | Array) -> Tensor:
     """Run a cell from a state of zeros, and return `y = h @ W_out.T` as `(time, batch)`."""
     W_out = cell.params["W_out"]
@@ -90,13 +61,3 @@ def score(cell: Cell, task: Task) -> float:
     inputs, targets, scored = task.sample(TEST_SEQUENCES, TEST_SEED)
     with torch.no_grad():
         return float(relative_error(answers(cell, inputs).cpu().numpy(), targets, scored))
-
-
-def _draw(shapes: dict[str, tuple[int, int]], units: int, seed: TorchSeed) -> dict[str, Tensor]:
-    expect_counts(units=units)
-    generator = generator_for(seed)
-    p = {
-        name: START_SCALE * torch.randn(size, generator=generator) for name, size in shapes.items()
-    }
-    # A read-out of zero has no wrong sign to unlearn, which would teach the gates to shut.
-    return p | {"W_out": torch.zeros(1, units)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rnncourse.figures.diagrams import cells, decoding, layers, rnn, tasks, uses
+from rnncourse.diagrams import cells, decoding, layers, rnn, tasks, uses
 from rnnlib.viz.picture import Picture
 
 _BY_LESSON: dict[int, list[Callable[[], Picture]]] = {

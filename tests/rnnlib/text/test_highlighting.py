@@ -1,6 +1,6 @@
 """Lines of Python, labelled by `tokenize`."""
 
-from rnncourse.figures.labelled_lines import label_line, python_lines
+from rnnlib.text.highlighting import label_line, python_lines
 
 
 def test_lines_are_labelled():

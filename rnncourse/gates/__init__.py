@@ -2,18 +2,11 @@
 
 from collections.abc import Sequence
 
+from rnncourse.gates.training import train_cells
+from rnncourse.gates.weights import jam_open, random_vanilla_weights, random_weights
 from rnnlib.cell import Cell
-from rnnlib.nn.ladder import (
-    answers,
-    hand_set,
-    jam_open,
-    random_vanilla_weights,
-    random_weights,
-    score,
-)
-from rnnlib.nn.side_by_side import train_cells
+from rnnlib.nn.task_cells import answers, hand_set, score
 from rnnlib.tasks import PASS_MARK, Task
-from rnnlib.viz import progress_bar
 
 __all__ = [
     "answers",
@@ -31,6 +24,8 @@ def train_together(
     cells: Sequence[Cell], tasks: Task | Sequence[Task], updates: int, seed: int = 0
 ) -> list[float]:
     """Train the cells in place, on one task or on one each. Return each one's relative error."""
+    from rnnlib.viz import progress_bar  # here, so that checking an answer loads no matplotlib
+
     tasks = [tasks] * len(cells) if isinstance(tasks, Task) else tasks
     list(progress_bar(train_cells(cells, tasks, updates, seed), total=updates))
     return [score(cell, task) for cell, task in zip(cells, tasks, strict=True)]

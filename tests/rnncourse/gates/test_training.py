@@ -3,19 +3,18 @@
 import pytest
 import torch
 
+from rnncourse.gates import jam_open, random_weights, score, train_together
 from rnnlib import Cell, tasks
-from rnnlib.nn import cells, ladder
-from rnnlib.nn.side_by_side import train_cells
+from rnnlib.nn import cells
+from rnnlib.nn.task_cells import reference_cell
 
 
 def test_cells_trained_together_do_not_affect_each_other():
     def first_after_training(companions):
-        group = [
-            ladder.reference_cell(ladder.random_weights("if", s)) for s in range(1 + companions)
-        ]
+        group = [reference_cell(random_weights("if", s)) for s in range(1 + companions)]
         for companion in group[1:]:
             companion.params["W_out"] += 100  # huge gradients, which must not clip the first's
-        list(train_cells(group, tasks.LATEST.lasting(6), updates=5))
+        train_together(group, tasks.LATEST.lasting(6), updates=5)
         return group[0].params
 
     alone = first_after_training(0)
@@ -24,10 +23,10 @@ def test_cells_trained_together_do_not_affect_each_other():
 
 
 def test_training_leaves_a_jammed_gate_jammed():
-    cell = ladder.reference_cell(ladder.jam_open(ladder.random_weights("i", 0), "i"))
-    list(train_cells([cell], tasks.HOLD.lasting(4), updates=80))
+    cell = reference_cell(jam_open(random_weights("i", 0), "i"))
+    train_together([cell], tasks.HOLD.lasting(4), updates=80)
     assert cell.params["b_i"].item() == 1000
-    assert ladder.score(cell, tasks.HOLD) < tasks.PASS_MARK
+    assert score(cell, tasks.HOLD) < tasks.PASS_MARK
 
 
 def test_a_step_that_vmap_cannot_follow_trains_to_the_same_weights():
@@ -36,22 +35,16 @@ def test_a_step_that_vmap_cannot_follow_trains_to_the_same_weights():
         return cells.adder_step(x, c_prev, p)
 
     steps = (careful_step, cells.adder_step)
-    groups = [[Cell(step, ladder.random_weights("", s), "c") for s in (0, 1)] for step in steps]
+    groups = [[Cell(step, random_weights("", s), "c") for s in (0, 1)] for step in steps]
     for group in groups:
-        list(train_cells(group, tasks.HOLD.lasting(4), updates=5))
+        train_together(group, tasks.HOLD.lasting(4), updates=5)
     torch.testing.assert_close(*([cell.params for cell in group] for group in groups))
 
 
 def test_unlike_cells_are_refused():
     group = [
-        Cell(step, ladder.random_weights("i", 0), "c")
+        Cell(step, random_weights("i", 0), "c")
         for step in (cells.adder_step, cells.input_gate_step)
     ]
     with pytest.raises(ValueError, match="same step function"):
-        list(train_cells(group, tasks.HOLD, 1))
-
-
-def test_training_that_is_never_iterated_says_so():
-    cell = ladder.reference_cell(ladder.random_weights("i", 0))
-    with pytest.warns(UserWarning, match="only as you iterate"):
-        train_cells([cell], tasks.HOLD, 1)
+        train_together(group, tasks.HOLD, 1)

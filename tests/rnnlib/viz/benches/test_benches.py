@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rnncourse.figures.benches import gradient_at_gain
 from rnnlib import tasks, viz
+from rnnlib.viz.benches import gradient_at_gain
 
 
 def test_the_bench_follows_its_sliders():

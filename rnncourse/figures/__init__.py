@@ -1,1 +1,0 @@
-"""Figures and widgets that serve particular lessons."""

@@ -1,0 +1,48 @@
+"""Random starting weights for the small cells, and a gate that is forced open."""
+
+import torch
+from torch import Tensor
+
+from rnnlib.arrays import expect_counts
+from rnnlib.nn.cells import Weights
+from rnnlib.nn.seeding import TorchSeed, generator_for
+from rnnlib.tasks.memory import INPUTS
+
+GATE_BIASES = {"i": -1.0, "f": 3.0, "o": 0.0}  # start by writing little and keeping much
+START_SCALE = 0.1
+
+
+def random_weights(
+    gates: str, seed: TorchSeed = None, *, units: int = 1, reads_h: bool = False
+) -> dict[str, Tensor]:
+    """Return starting weights for a cell with a candidate and these gates, such as "if"."""
+    if not set(gates) <= set(GATE_BIASES):
+        raise ValueError(f"gates should be some of the letters 'ifo', but is {gates!r}.")
+    shapes = {f"W_{part}": (units, len(INPUTS)) for part in "c" + gates}
+    if reads_h:
+        shapes |= {f"U_{part}": (units, units) for part in "c" + gates}
+    biases = {f"b_{gate}": torch.full((units,), GATE_BIASES[gate]) for gate in gates}
+    return _draw(shapes, units, seed) | biases
+
+
+def random_vanilla_weights(seed: TorchSeed = None) -> dict[str, Tensor]:
+    """Return starting weights for a `vanilla_step` of one unit."""
+    shapes = {"W": (1, len(INPUTS)), "U": (1, 1)}
+    return _draw(shapes, 1, seed) | {"b": torch.zeros(1)}
+
+
+def jam_open(p: Weights, gate: str) -> dict[str, Tensor]:
+    """Return a copy of the weights in which one gate is exactly 1, whatever it reads."""
+    jammed = dict(p)
+    jammed[f"b_{gate}"] = torch.full_like(p[f"b_{gate}"], 1000.0)
+    return jammed
+
+
+def _draw(shapes: dict[str, tuple[int, int]], units: int, seed: TorchSeed) -> dict[str, Tensor]:
+    expect_counts(units=units)
+    generator = generator_for(seed)
+    p = {
+        name: START_SCALE * torch.randn(size, generator=generator) for name, size in shapes.items()
+    }
+    # A read-out of zero has no wrong sign to unlearn, which would teach the gates to shut.
+    return p | {"W_out": torch.zeros(1, units)}

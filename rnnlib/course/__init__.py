@@ -1,1 +1,0 @@
-"""A door to the course, for `python -m rnnlib.course.slides`."""

@@ -1,0 +1,1 @@
+"""`highlighter`: a line of Python to type in, coloured by the taggers that lesson 15 trains."""
