@@ -16,7 +16,7 @@ _REMEDIES = {
 }
 
 
-def explain(error: BaseException, advice: str) -> str:
+def describe_error(error: BaseException, advice: str) -> str:
     """Return an error with its remedy. `advice` is for an error whose cause is not the disk."""
     if not isinstance(error, OSError) or not error.strerror:
         return f"{str(error) or type(error).__name__}. {advice}"
@@ -29,7 +29,7 @@ def is_taken(path: Path) -> bool:
     return path.exists() or path.is_symlink()
 
 
-def write_whole(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str) -> None:
     """Write all of the content or none: half a file would pass for a finished one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".writing-{secrets.token_hex(4)}")
@@ -47,12 +47,12 @@ def write_whole(path: Path, content: bytes | str) -> None:
             draft.unlink()
 
 
-def keep_copy(file: Path, named_like: Path | None = None) -> Path:
+def save_backup(file: Path, named_like: Path | None = None) -> Path:
     """Copy a file that is about to be replaced, to the first free `name.old-1.suffix`."""
     like = named_like or file
     names = (like.with_stem(f"{like.stem}.old-{number}") for number in itertools.count(1))
     kept = next(name for name in names if not is_taken(name))
-    write_whole(kept, file.read_bytes())
+    write_atomically(kept, file.read_bytes())
     return kept
 
 

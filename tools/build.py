@@ -12,7 +12,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from rnncourse.errors import CourseError
-from rnnlib.files import write_whole
+from rnnlib.files import write_atomically
 from tools.slides import write_slides
 from tools.sources import lesson_sources, reading_copy, tested_run
 
@@ -69,7 +69,7 @@ def build(source: Path) -> bool:
     except CellExecutionError as error:
         print(f"{source.stem} failed:\n{error}", file=sys.stderr)
         return False
-    write_whole(built_path(source), nbformat.writes(notebook) + "\n")
+    write_atomically(built_path(source), nbformat.writes(notebook) + "\n")
     print(f"built {source.stem}", flush=True)
     return True
 

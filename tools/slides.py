@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 from rnncourse.diagrams import LESSON_OF, diagram
-from rnnlib.files import write_whole
+from rnnlib.files import write_atomically
 from rnnlib.viz.diagrams import draw_cell, draw_unrolled
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "slides"
@@ -37,4 +37,4 @@ def slides() -> dict[str, bytes]:
 def write_slides() -> None:
     """Write every slide into `FOLDER`."""
     for file, content in slides().items():
-        write_whole(FOLDER / file, content)
+        write_atomically(FOLDER / file, content)

@@ -13,7 +13,7 @@ import numpy as np
 
 from rnncourse.checker.compare import is_tensor, same
 from rnncourse.checker.draws import PLANS, Draw, Plan
-from rnncourse.checker.exercise import Answer, Exercise, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 
 ROUNDING = 1e-12  # nudging an argument and nudging it back does not count as changing it
 LONGEST_PRINTOUT = 1500
@@ -30,7 +30,7 @@ class Attempt:
     changed: tuple[str, ...]  # names of the arguments that the call altered
     warning: str
     printed: str
-    slopes: list[Any]  # what autograd makes of the result, if any argument requires a gradient
+    grads: list[Any]  # what autograd makes of the result, if any argument requires a gradient
 
     def behaves_like(self, other: "Attempt", tolerance: float) -> bool:
         """Tell whether two calls did the same thing. Any exception is like any other."""
@@ -47,7 +47,7 @@ class Case:
     arguments: dict[str, Any]
     edge: str | None
     expected: Any
-    slopes: list[Any]
+    grads: list[Any]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def draw_cases(
         solved = attempt(exercise, exercise.reference, arguments)
         if solved.error:
             raise solved.error  # the exercise's own fault, not a learner's
-        cases.append(Case(arguments, draw.edge, solved.value, solved.slopes))
+        cases.append(Case(arguments, draw.edge, solved.value, solved.grads))
     return cases
 
 
@@ -92,7 +92,7 @@ def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> At
     if isinstance(answer, Replay):
         return answer(arguments)
     copies = copy.deepcopy(arguments)
-    value, error, slopes, printed = None, None, [], _Printout()
+    value, error, grads, printed = None, None, [], _Printout()
     with (
         warnings.catch_warnings(record=True) as caught,
         np.errstate(all="warn", under="ignore"),
@@ -104,12 +104,12 @@ def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> At
                 value = exercise.observe(_insisting_on_a_result(answer, exercise), *copies.values())
             else:
                 value = _insisting_on_a_result(answer, exercise)(*copies.values())
-                slopes = _slopes(value, copies)
+                grads = _grads(value, copies)
         except (Exception, SystemExit) as raised:
             error = raised
     changed = tuple(name for name in arguments if not same(arguments[name], copies[name], ROUNDING))
     overflows = [str(w.message) for w in caught if exercise.quiet and w.category is RuntimeWarning]
-    return Attempt(value, error, changed, "".join(overflows[:1]), printed.getvalue(), slopes)
+    return Attempt(value, error, changed, "".join(overflows[:1]), printed.getvalue(), grads)
 
 
 def failing_call(exercise: Exercise, answer: Answer, case: Case) -> dict[str, Any]:
@@ -135,7 +135,7 @@ def failing_call(exercise: Exercise, answer: Answer, case: Case) -> dict[str, An
     return dict(zip(names, [*wrong, *yours, [()]][0][0], strict=False))
 
 
-def _slopes(value: Any, arguments: dict[str, Any]) -> list[Any]:
+def _grads(value: Any, arguments: dict[str, Any]) -> list[Any]:
     sources = _trainable(arguments)
     if sources and (results := _trainable(value)):
         total: Any = sum(result.sin().sum() for result in results)
@@ -160,7 +160,7 @@ def _insisting_on_a_result(answer: Answer, exercise: Exercise) -> Answer:
     def call(*arguments: Any) -> Any:
         result = answer(*arguments)
         if result is None:
-            raise Unusable(NO_RETURN)
+            raise InvalidResult(NO_RETURN)
         may_be_endless = isinstance(result, Iterator) and answer is not exercise.reference
         return _to_its_end(result) if may_be_endless and exercise.observe else result
 
@@ -170,7 +170,7 @@ def _insisting_on_a_result(answer: Answer, exercise: Exercise) -> Answer:
 def _to_its_end(items: Iterator[Any]) -> Iterator[Any]:
     for count, item in enumerate(items):
         if count == MOST_YIELDED:
-            raise Unusable(
+            raise InvalidResult(
                 f"Your function has yielded {MOST_YIELDED:,} items, and is still going. "
                 "Does its loop ever end?"
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rnncourse.checker.exercise import Unusable
+from rnncourse.checker.exercise import InvalidResult
 from rnnlib.arrays import Array, to_numpy
 
 CANDIDATE_NAMES = (
@@ -45,14 +45,14 @@ class Part:
 
 
 def pair_up(yours: Any, expected: Any, outputs: str) -> list[Part]:
-    """Split both results into parts. Raise `Unusable` if yours cannot even be split alike."""
+    """Split both results into parts. Raise `InvalidResult` if yours cannot even be split alike."""
     if not isinstance(expected, tuple):
         return _parts(outputs, yours, expected, top=True)
     names = outputs.split(", ")
     if not isinstance(yours, tuple | list) or len(yours) != len(expected):
         count = f"{len(yours)} things" if isinstance(yours, tuple | list) else describe(yours)
         listed = ", ".join(f"`{name.removesuffix('[t]')}`" for name in names)
-        raise Unusable(f"Return {len(names)} things: {listed}. Yours returns {count}.")
+        raise InvalidResult(f"Return {len(names)} things: {listed}. Yours returns {count}.")
     return [part for trio in zip(names, yours, expected, strict=True) for part in _parts(*trio)]
 
 
@@ -122,7 +122,7 @@ def _parts_by_key(name: str, yours: Any, expected: dict[str, Any], top: bool) ->
         clash = " " + CANDIDATE_NAMES if "W_g" in given else ""
         problem = f"{wanted}. Yours lacks {_listed(missing)}.{clash}"
     if not missing and (extra := [key for key in given if key not in expected]):
-        raise Unusable(f"{wanted}. Yours also has {_listed(extra)}.")
+        raise InvalidResult(f"{wanted}. Yours also has {_listed(extra)}.")
     parts = []
     for key, value in expected.items():
         label = key if top else f'{name}["{key}"]'
@@ -134,13 +134,13 @@ def _parts_by_key(name: str, yours: Any, expected: dict[str, Any], top: bool) ->
 def _parts_over_time(name: str, yours: Any, expected: list[dict[str, Any]]) -> list[Part]:
     if not isinstance(yours, list | tuple) or len(yours) != len(expected):
         got = f"a list of {len(yours)}" if isinstance(yours, list | tuple) else describe(yours)
-        raise Unusable(
+        raise InvalidResult(
             f"Expected a list of {len(expected)} dicts, one for each step, but got {got}."
         )
     steps = [_parts(f"{name}[{t}]", yours[t], expected[t]) for t in range(len(expected))]
     for part in (part for step in steps for part in step):
         if part.misfit:
-            raise Unusable(part.misfit)
+            raise InvalidResult(part.misfit)
     return [
         Part(key, np.stack([p.yours for p in parts]), np.stack([p.expected for p in parts]), True)
         for key, parts in zip(expected[0], zip(*steps, strict=True), strict=True)

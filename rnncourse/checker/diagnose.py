@@ -12,12 +12,12 @@ from rnncourse.checker.learner_code import (
     notebook_variables,
     own_frames,
 )
-from rnncourse.checker.precision import trouble_in_lessons, usual_torch_settings
+from rnncourse.checker.precision import default_torch_settings, trouble_in_lessons
 from rnncourse.checker.result import Result
 from rnncourse.checker.trials import Trial, run_trial
 
 
-@usual_torch_settings()
+@default_torch_settings()
 def diagnose(exercise: Exercise, answer: Answer, cases: Sequence[Case] = ()) -> Result:
     """Run the answer, and say as much about it as its behaviour proves."""
     trials = [run_trial(exercise, answer, case) for case in cases or draw_cases(exercise)]

@@ -11,7 +11,7 @@ from rnncourse.checker.solutions import compile_like, solution_text
 Answer = Callable[..., Any]
 
 
-class Unusable(Exception):
+class InvalidResult(Exception):
     """An answer's result cannot be compared. The message tells the learner why."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rnncourse.checker.attempts import draw_cases, failing_call
 from rnncourse.checker.compare import is_array
 from rnncourse.checker.draws import PLANS
-from rnncourse.checker.exercise import Answer, Exercise, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 from rnncourse.checker.learner_code import (
     explain_error,
     where_raised,
@@ -33,7 +33,7 @@ def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_draw: b
     printed = shown.attempt.printed.rstrip()
     arguments = failing_call(exercise, answer, shown.case)
     result = Result(exercise.name, "failed", arguments=arguments, printed=printed)
-    if isinstance(shown.error, Unusable):
+    if isinstance(shown.error, InvalidResult):
         return replace(result, sentences=[str(shown.error)])
     retried = _edges_again(exercise, answer, trials) if may_draw else []
     context = [*_edge_facts([*trials, *retried]), *_describe_call(arguments)]
@@ -65,7 +65,7 @@ def _plainness(trial: Trial) -> tuple[bool, bool, int]:
     size = sum(
         int(np.prod(value.shape)) for value in trial.case.arguments.values() if is_array(value)
     )
-    is_crash = trial.error is not None and not isinstance(trial.error, Unusable)
+    is_crash = trial.error is not None and not isinstance(trial.error, InvalidResult)
     return trial.case.edge in ("square", "huge inputs"), not is_crash, size
 
 

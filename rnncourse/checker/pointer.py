@@ -3,7 +3,7 @@
 import html
 from dataclasses import dataclass
 
-from rnncourse.checker.markup import paragraph
+from rnncourse.checker.html_text import paragraph
 
 CONTEXT = 2  # lines shown on each side
 _MARK = '<mark style="background-color:rgba(213,94,0,0.3);color:inherit">'

@@ -11,7 +11,7 @@ from rnncourse.checker.exercise import Answer, Exercise
 
 
 @contextlib.contextmanager
-def usual_torch_settings() -> Iterator[None]:
+def default_torch_settings() -> Iterator[None]:
     """Have autograd on and float32 the default, whatever the notebook has chosen, for a while."""
     torch = sys.modules.get("torch")
     with contextlib.ExitStack() as stack:

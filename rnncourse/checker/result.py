@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rnncourse.checker.markup import marked_up, paragraph
+from rnncourse.checker.html_text import paragraph, sentence_to_html
 from rnncourse.checker.pointer import Pointer
 from rnnlib.arrays import Array
 
@@ -71,7 +71,7 @@ class Result:
         arguments: the smallest failing case, for trying by hand.
         raised_at: the line of an exception.
         search: looks for the wrong line, which takes seconds, and so waits until that is wanted.
-        reading: HTML that links to the lesson's account of the exercise.
+        lesson_link: HTML that links to the lesson's account of the exercise.
     """
 
     exercise: str
@@ -87,7 +87,7 @@ class Result:
     footnote: str = ""
     raised_at: Pointer | None = None
     search: Callable[[], Pointer | None] | None = None
-    reading: str = ""
+    lesson_link: str = ""
 
     @property
     def pointer(self) -> Pointer | None:
@@ -120,13 +120,13 @@ class Result:
 
     def _repr_html_(self) -> str:
         found = self._found
-        body = f"<strong>{marked_up(self._headline)}</strong>{found.html() if found else ''}"
+        body = f"<strong>{sentence_to_html(self._headline)}</strong>{found.html() if found else ''}"
         first, rest = self.sentences[:1], "".join(map(paragraph, self.sentences[1:]))
         rest += self.evidence.html() if self.evidence else ""
         if (self.mistake or found) and self.evidence:  # the figures can wait
             rest = f"<details><summary>The evidence</summary>{rest}</details>"
         body += "".join(map(paragraph, first)) + rest
-        body += found.further_help(self.reading) if found else ""
+        body += found.further_help(self.lesson_link) if found else ""
         if self.printed:
             body += paragraph("Your code printed:") + f"<pre>{html.escape(self.printed)}</pre>"
         if self.footnote:
@@ -149,7 +149,7 @@ class Result:
 
 
 @dataclass(frozen=True, repr=False)
-class Progress:
+class ExerciseStatuses:
     """The latest status of each exercise of a lesson."""
 
     statuses: dict[str, Status]

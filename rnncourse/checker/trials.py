@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rnncourse.checker.attempts import Attempt, Case, attempt
 from rnncourse.checker.compare import Part, pair_up, same
-from rnncourse.checker.exercise import Answer, Exercise, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 
 CUT_OFF = (
     "The numbers are right, but autograd cannot go back through all of your code, so it would not "
@@ -35,14 +35,14 @@ def run_trial(exercise: Exercise, answer: Answer, case: Case) -> Trial:
         return Trial(case, tried, [], tried.error, [])
     try:
         parts = pair_up(tried.value, case.expected, exercise.outputs)
-    except Unusable as unusable:
+    except InvalidResult as unusable:
         return Trial(case, tried, [], unusable, [])
     wrong = [part for part in parts if part.wrong_entries(exercise.tolerance).any()]
     # On huge inputs, a sound sigmoid written with exp has a gradient of NaN.
     if (
         not wrong
         and case.edge != "huge inputs"
-        and not same(tried.slopes, case.slopes, exercise.tolerance)
+        and not same(tried.grads, case.grads, exercise.tolerance)
     ):
-        return Trial(case, tried, [], Unusable(CUT_OFF), [])
+        return Trial(case, tried, [], InvalidResult(CUT_OFF), [])
     return Trial(case, tried, parts, None, wrong)

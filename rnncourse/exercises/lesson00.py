@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnnlib.arrays import Array
 
 
@@ -30,7 +30,7 @@ def slope_of_square(w: float, x: float, target: float) -> float:
 def _watch_totals(answer: Answer, numbers: list[int]) -> dict[str, Any]:
     totals = answer(numbers)
     if totals is None:
-        raise Unusable("Your function returns nothing. End it with `return`, and the list.")
+        raise InvalidResult("Your function returns nothing. End it with `return`, and the list.")
     return {"the totals[t]": totals.tolist() if isinstance(totals, np.ndarray) else totals}
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from rnncourse.checker.compare import describe
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnnlib.arrays import Array
 from rnnlib.nn import RNN
 from rnnlib.text import make_windows, one_hot
@@ -82,27 +82,27 @@ def _watch_module(answer: Answer, inputs: Array, h0: Array, output_size: int) ->
     own = dict(model.named_parameters())
     for name, weights in known.items():
         if name not in own:
-            raise Unusable(
+            raise InvalidResult(
                 f"`{name}` is not among the model's parameters, so it would never be trained. It "
                 f"should be `self.{name} = nn.Parameter(...)`."
             )
         if own[name].shape != weights.shape:
-            raise Unusable(
+            raise InvalidResult(
                 f"With sizes {sizes}, `{name}` should have shape {tuple(weights.shape)}, not "
                 f"{tuple(own[name].shape)}."
             )
     if not all(0.02 < w.std() < 0.1 and abs(w.mean()) < 0.01 for w in (wide.Wh, wide.Vo)):
-        raise Unusable(
+        raise InvalidResult(
             "`Wh` and `Vo` should start as `Ux` does: from `torch.randn`, divided by the square "
             "root of their number of rows."
         )
     if wide.bh.any() or wide.co.any():
-        raise Unusable("The biases `bh` and `co` should start at zero.")
+        raise InvalidResult("The biases `bh` and `co` should start at zero.")
     model.load_state_dict({name: weights / 2 for name, weights in known.items()}, strict=False)
     xs, start = torch.tensor(inputs).float(), torch.tensor(h0).float()
     returned = model.logits(xs, start)
     if not (isinstance(returned, tuple | list) and len(returned) == 2):
-        raise Unusable("`logits` should return two things: the scores, and the last h.")
+        raise InvalidResult("`logits` should return two things: the scores, and the last h.")
     if isinstance(returned[0], Tensor) and returned[0].requires_grad:
         returned[0].sin().sum().backward()
     return {
@@ -138,15 +138,15 @@ def _watch_generation(answer: Answer, first: int, count: int) -> dict[str, Any]:
 
     def choose(y: Tensor) -> int:
         if not isinstance(y, Tensor) or y.shape != (7,):
-            raise Unusable("`choose` takes one tensor of probabilities, of shape `(words,)`.")
+            raise InvalidResult("`choose` takes one tensor of probabilities, of shape `(words,)`.")
         offered.append(y.detach().numpy())
         return (first + 3 * len(offered)) % 7
 
     ids = answer(model, first, count, choose)
     if count > 1 and not offered:
-        raise Unusable("Your function never calls `choose`. Let it pick each next id.")
+        raise InvalidResult("Your function never calls `choose`. Let it pick each next id.")
     if not isinstance(ids, list):
-        raise Unusable(f"Return the ids as a list. Yours returns {describe(ids)}.")
+        raise InvalidResult(f"Return the ids as a list. Yours returns {describe(ids)}.")
     return {
         "the list of what choose returned": ids,
         "the probabilities given to choose[t]": np.array(offered),

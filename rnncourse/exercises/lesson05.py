@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rnncourse.checker.compare import describe
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnnlib.arrays import Array
 from rnnlib.scratch import clip_gradients, orthogonal_initializer, xavier_initializer
 
@@ -42,7 +42,7 @@ def _gradients_and_limit(draw: Draw) -> tuple[Any, ...]:
 def _drawn(answer: Answer, shape: tuple[int, int], *options: float) -> tuple[Array, dict[str, Any]]:
     matrix, again, other = (answer(shape, *options, seed) for seed in (1, 1, 2))
     if not isinstance(matrix, np.ndarray) or matrix.shape != shape:
-        raise Unusable(f"Expected a NumPy array of shape {shape}, but got {describe(matrix)}.")
+        raise InvalidResult(f"Expected a NumPy array of shape {shape}, but got {describe(matrix)}.")
     return matrix, {
         "whether the seed decides the draw": np.array_equal(matrix, again)
         and not np.array_equal(matrix, other)
@@ -52,7 +52,9 @@ def _drawn(answer: Answer, shape: tuple[int, int], *options: float) -> tuple[Arr
 def _watch_xavier(answer: Answer, shape: tuple[int, int]) -> dict[str, Any]:
     matrix, seeded = _drawn(answer, shape)
     if np.abs(matrix - matrix.mean()).max() > 3 * matrix.std():
-        raise Unusable("Your entries have long tails, like a bell curve. Draw them with `uniform`.")
+        raise InvalidResult(
+            "Your entries have long tails, like a bell curve. Draw them with `uniform`."
+        )
     summary = {
         "the largest entry": matrix.max(),
         "the smallest entry": matrix.min(),

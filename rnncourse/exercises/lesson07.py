@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, input_gate_step
 from rnnlib.nn.task_cells import hand_set
@@ -22,7 +22,9 @@ def mark_vowels(char: str) -> list[float]:
 def _watch_characters(answer: Answer) -> dict[str, list[float]]:
     rows = {char: answer(char) for char in "aeiouAEIOUytR ."}
     if any(np.shape(row) != (3,) for row in rows.values()):
-        raise Unusable("Return a list of three numbers for each character: value, mark and ask.")
+        raise InvalidResult(
+            "Return a list of three numbers for each character: value, mark and ask."
+        )
     return {f"the list for {char!r}": [float(x) for x in row] for char, row in rows.items()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rnncourse.checker.compare import CANDIDATE_NAMES, pair_up
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnncourse.checker.localise import GATES
 from rnncourse.exercises.cell_mistakes import in_gates, in_state
 from rnnlib.scratch import sigmoid
@@ -23,7 +23,7 @@ def _watch_init(
     p, again, other = (answer(input_size, hidden_size, forget_bias, seed) for seed in (1, 1, 2))
     for part in pair_up(p, init_lstm(input_size, hidden_size), "the result"):
         if part.misfit:
-            raise Unusable(
+            raise InvalidResult(
                 f"{part.misfit} That is with {input_size} inputs and {hidden_size} units."
             )
     limit, seen = np.sqrt(6 / (input_size + hidden_size)), {}

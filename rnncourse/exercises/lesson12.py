@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from rnncourse.checker.compare import describe
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnncourse.exercises.lesson03 import FLOAT32_TOLERANCE
 from rnnlib.arrays import Array
 from rnnlib.nn import LanguageModel
@@ -57,10 +57,10 @@ def _small_model() -> LanguageModel:
 def _watch_batches(answer: Answer, ids: Array, batch_size: int, window: int) -> dict[str, Any]:
     batches = answer(ids, batch_size, window)
     if not isinstance(batches, Iterable) or isinstance(batches, str | dict):
-        raise Unusable(f"Return a list of batches. Yours returns {describe(batches)}.")
+        raise InvalidResult(f"Return a list of batches. Yours returns {describe(batches)}.")
     pairs = list(batches)
     if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise Unusable("There should be some batches, and each a pair: `(inputs, targets)`.")
+        raise InvalidResult("There should be some batches, and each a pair: `(inputs, targets)`.")
     return {
         "the number of batches": len(pairs),
         **{
@@ -84,10 +84,12 @@ def _watch_a_pass(answer: Answer, batches: Array) -> dict[str, Any]:
     pairs = [(batch[:-1], batch[1:]) for batch in torch.tensor(batches)]
     losses = answer(model, torch.optim.SGD(model.parameters(), lr=0.5), pairs)
     if not isinstance(losses, Iterable) or isinstance(losses, str | dict):
-        raise Unusable(f"`yield` each batch's loss. Yours returns {describe(losses)}.")
+        raise InvalidResult(f"`yield` each batch's loss. Yours returns {describe(losses)}.")
     losses = list(losses)
     if any(isinstance(loss, Tensor) for loss in losses):
-        raise Unusable("Yield `loss.item()`, a plain number. A tensor keeps its whole history.")
+        raise InvalidResult(
+            "Yield `loss.item()`, a plain number. A tensor keeps its whole history."
+        )
     attached = sum(any(part.requires_grad for part in state) for state in states if state)
     return {
         "the losses": losses,
@@ -114,7 +116,9 @@ def _watch_each_setting(answer: Answer, logits: Array, top_k: int) -> dict[str, 
         name = f"the result at temperature {temperature} with {cut}"
         seen[name] = result.float() if isinstance(result, Tensor) else result
         if not torch.equal(given, torch.tensor(logits).float()):
-            raise Unusable("Your function changes the `logits` that it was given. Work on a copy.")
+            raise InvalidResult(
+                "Your function changes the `logits` that it was given. Work on a copy."
+            )
     return seen
 
 
@@ -123,19 +127,21 @@ def _watch_writing(answer: Answer, prompt: list[int], length: int) -> dict[str, 
 
     def choose(logits: Tensor) -> int:
         if not isinstance(logits, Tensor) or logits.shape != (len(LETTERS),):
-            raise Unusable("`choose` takes one step's logits, a tensor of shape `(characters,)`.")
+            raise InvalidResult(
+                "`choose` takes one step's logits, a tensor of shape `(characters,)`."
+            )
         offered.append(logits.detach().numpy())
         return 3 * len(offered) % len(LETTERS)
 
     ids = answer(_small_model(), given, length, choose)
     if not isinstance(ids, list):
-        raise Unusable(f"Return the ids as a list. Yours returns {describe(ids)}.")
+        raise InvalidResult(f"Return the ids as a list. Yours returns {describe(ids)}.")
     if given != prompt:
-        raise Unusable(
+        raise InvalidResult(
             "Your function changes the caller's `prompt`. Collect the ids in a new list."
         )
     if not offered:
-        raise Unusable("Your function never calls `choose`. Let it pick each next id.")
+        raise InvalidResult("Your function never calls `choose`. Let it pick each next id.")
     return {
         "the list of what choose returned": ids,
         "the logits given to choose[t]": np.array(offered),

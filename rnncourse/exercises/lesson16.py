@@ -8,7 +8,7 @@ from torch import Tensor
 
 from rnncourse.checker.compare import describe
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnnlib.arrays import Array
 
 TOKENS = 7
@@ -74,7 +74,7 @@ def _a_decoder(draw: Draw) -> tuple[Any, ...]:
 def _watch_the_beam(answer: Answer, table: Array, length: int, width: int) -> dict[str, Any]:
     def step(ids: Tensor, state: tuple[int]) -> tuple[Tensor, tuple[int]]:
         if not isinstance(ids, Tensor) or ids.shape != (1, 1):
-            raise Unusable("`step` takes a tensor of ids, of shape `(1, 1)`.")
+            raise InvalidResult("`step` takes a tensor of ids, of shape `(1, 1)`.")
         logits = torch.tensor(table[state[0], int(ids)])[None, None]
         return logits, ((2 * state[0] + int(ids) + 1) % len(table),)
 
@@ -82,7 +82,7 @@ def _watch_the_beam(answer: Answer, table: Array, length: int, width: int) -> di
     for first in range(3):
         ids = answer(step, first, (0,), length, width)
         if not isinstance(ids, list):
-            raise Unusable(f"Return the ids as a list. Yours returns {describe(ids)}.")
+            raise InvalidResult(f"Return the ids as a list. Yours returns {describe(ids)}.")
         found[f"the ids that follow {first}"] = ids
     return found
 

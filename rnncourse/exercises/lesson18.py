@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from rnncourse.checker.draws import Draw
-from rnncourse.checker.exercise import Answer, Exercise, Mistake, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnnlib.arrays import Array
 
 Batch = tuple[Tensor, Tensor, Tensor]
@@ -100,7 +100,7 @@ def _watch_training(answer: Answer, ids: Array) -> dict[str, Any]:
     model = _Toy(training=False)
     losses = answer(model, _batches(ids), torch.optim.SGD(model.parameters(), lr=0.5))
     if not isinstance(losses, list) or any(map(torch.is_tensor, losses)):
-        raise Unusable("Return a list with each batch's `loss.item()`, a plain number.")
+        raise InvalidResult("Return a list with each batch's `loss.item()`, a plain number.")
     return {
         "the losses": losses,
         "the number of batches read in training mode": sum(mode for mode, _ in model.modes),
@@ -112,7 +112,7 @@ def _watch_scoring(answer: Answer, ids: Array) -> dict[str, Any]:
     model = _Toy(training=True)
     scores = answer(model, _batches(ids))
     if not isinstance(scores, tuple | list) or len(scores) != 2:
-        raise Unusable("Return two numbers: the mean loss, and the fraction that are right.")
+        raise InvalidResult("Return two numbers: the mean loss, and the fraction that are right.")
     return {
         "the loss": torch.as_tensor(scores[0]).item(),
         "the accuracy": torch.as_tensor(scores[1]).item(),
@@ -125,9 +125,9 @@ def _watch_words(answer: Answer, words: list[str]) -> dict[str, Any]:
     data = answer([(word, k % CLASSES) for k, word in enumerate(words)], {"a": 2, "b": 3, "c": 4})
     first, last = data[0], data[len(words) - 1]
     if not isinstance(first, tuple | list) or len(first) != 2 or not torch.is_tensor(first[0]):
-        raise Unusable("An example should be a pair: a tensor of ids, and the label.")
+        raise InvalidResult("An example should be a pair: a tensor of ids, and the label.")
     if first[0].is_floating_point():
-        raise Unusable("The ids should be whole numbers. Use `torch.tensor`, with a small t.")
+        raise InvalidResult("The ids should be whole numbers. Use `torch.tensor`, with a small t.")
     return {"the length": len(data), "the first ids": first[0], "the last ids": last[0]} | {
         "the last label": int(last[1])
     }

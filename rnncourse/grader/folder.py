@@ -18,7 +18,7 @@ from traitlets.config.loader import Config, PyFileConfigLoader
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.setting.assignment import Assignment, read_assignment
-from rnnlib.files import is_taken, write_whole
+from rnnlib.files import is_taken, write_atomically
 
 FORMAT = 3  # `migration.py` brings older folders up to it
 SETTINGS, NBGRADER_SETTINGS = "rnnlib-class.json", "nbgrader_config.py"
@@ -85,7 +85,7 @@ class ClassFolder:
         file = self.root / NBGRADER_SETTINGS
         content = file.read_bytes() if file.exists() else b""
         if _GUARDS.encode() not in content.replace(b"\r\n", b"\n"):
-            write_whole(file, content + b"\n" + _GUARDS.encode())
+            write_atomically(file, content + b"\n" + _GUARDS.encode())
             print(f"Added to {file}: two lines that keep nbgrader from grading our assignments.")
 
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
@@ -165,11 +165,11 @@ def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[st
         (root / SETTINGS).chmod(0o600)
     if not is_taken(root / NBGRADER_SETTINGS):
         course_id = re.sub(r"[^A-Za-z0-9-]+", "_", root.resolve().name).strip("_") or "rnnlib"
-        write_whole(root / NBGRADER_SETTINGS, _CONFIG.format(course_id=course_id) + _GUARDS)
+        write_atomically(root / NBGRADER_SETTINGS, _CONFIG.format(course_id=course_id) + _GUARDS)
     folder = ClassFolder(root)
     added = [source for source in sources if not is_taken(folder.source_file(source.stem))]
     for source in added:
-        write_whole(folder.source_file(source.stem), source.read_bytes())
+        write_atomically(folder.source_file(source.stem), source.read_bytes())
     return folder, [source.stem for source in added]
 
 
@@ -198,4 +198,4 @@ def read_versioned(path: Path) -> tuple[int, dict[str, Any]]:
 
 def write_json(path: Path, data: dict[str, Any]) -> None:
     """Write one of the class's own files, with its format's number."""
-    write_whole(path, json.dumps({"format": FORMAT, **data}, indent=1) + "\n")
+    write_atomically(path, json.dumps({"format": FORMAT, **data}, indent=1) + "\n")

@@ -19,7 +19,7 @@ from rnncourse.grader.results import records
 from rnncourse.grader.results.formgrader import marking_notebook
 from rnncourse.grader.setting.assignment import Assignment, read_assignment
 from rnncourse.grader.terms import Rules, Terms
-from rnnlib.files import write_whole
+from rnnlib.files import write_atomically
 
 
 def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str]:
@@ -57,7 +57,7 @@ def grade(
 
     def save(gradebook: Gradebook, key: str, outcome: Outcome, fingerprint: str) -> str:
         notebook = nbformat.writes(marking_notebook(released, outcome))
-        write_whole(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
+        write_atomically(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
         records.store(folder, gradebook, name, key, outcome, fingerprint)
         return key
 

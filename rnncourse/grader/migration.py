@@ -16,7 +16,7 @@ from rnncourse.grader.handin.receipts import RECEIPTS, seal_of
 from rnncourse.grader.handin.times import kept
 from rnncourse.grader.marking.outcome import Outcome
 from rnncourse.grader.notes import Note
-from rnnlib.files import is_taken, write_whole
+from rnnlib.files import is_taken, write_atomically
 
 BACKUP = "before-format-3"
 # The sentences as those releases wrote them. Today's wording is in `notes.py`.
@@ -136,11 +136,11 @@ def _drop_hidden_tests(folder: ClassFolder, solved: Path) -> None:
         for cell in notebook.cells:
             cell.source = re.sub(ours, "", cell.source)
         _back_up(folder, solved)
-        write_whole(solved, nbformat.writes(notebook))
+        write_atomically(solved, nbformat.writes(notebook))
 
 
 def _back_up(folder: ClassFolder, file: Path) -> None:
     (folder.root / BACKUP).mkdir(mode=0o700, exist_ok=True)
     copy = folder.root / BACKUP / file.relative_to(folder.root)
     if not is_taken(copy):
-        write_whole(copy, file.read_bytes())
+        write_atomically(copy, file.read_bytes())

@@ -20,7 +20,7 @@ from rnncourse.grader.marking.scoring import score_here
 from rnncourse.grader.setting import checks
 from rnncourse.grader.setting.assignment import Assignment, draw_variant, read_assignment
 from rnncourse.markup import KERNEL, expand
-from rnnlib.files import keep_copy, write_whole
+from rnnlib.files import save_backup, write_atomically
 from rnnlib.text import read_text
 
 
@@ -33,13 +33,13 @@ def release(folder: ClassFolder, name: str, encoding: str | None = None) -> Path
         raise CourseError(f"{solved} was not made by rnnlib. Move it, or rename the assignment.")
     _fit_gradebook_to(folder, assignment)
     if solved.exists() and _was_edited(solved, folder.released(name)):
-        kept = keep_copy(solved, folder.key_file(name).with_suffix(".ipynb"))
+        kept = save_backup(solved, folder.key_file(name).with_suffix(".ipynb"))
         print(f"Edits to {solved} are not released. That notebook is kept as {kept}.")
     if (before := folder.key_file(name)).exists() and before.read_bytes() != key.encode():
-        keep_copy(before, before.parent / "earlier" / before.name)
-    write_whole(folder.key_file(name), key)
-    write_whole(solved, nbformat.writes(solved_notebook(assignment)))
-    write_whole(source / f"{name}.checks", checks.record(assignment.questions))
+        save_backup(before, before.parent / "earlier" / before.name)
+    write_atomically(folder.key_file(name), key)
+    write_atomically(solved, nbformat.writes(solved_notebook(assignment)))
+    write_atomically(source / f"{name}.checks", checks.record(assignment.questions))
     _generate(folder, name)
     return _zipped(folder.path("release", name), folder.root / "handouts" / f"{name}.zip")
 
@@ -127,5 +127,5 @@ def _zipped(release: Path, target: Path) -> Path:
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(release.rglob("*")):
             archive.write(file, Path(release.name) / file.relative_to(release))
-    write_whole(target, content.getvalue())
+    write_atomically(target, content.getvalue())
     return target

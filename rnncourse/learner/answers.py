@@ -10,8 +10,8 @@ from IPython.display import display
 
 from rnncourse.checker import Exercise, Result, catalogue, examine
 from rnncourse.checker.exercise import Answer
-from rnncourse.checker.repair.process import find_fault
-from rnncourse.checker.result import Progress, Status
+from rnncourse.checker.repair.client import find_faulty_line
+from rnncourse.checker.result import ExerciseStatuses, Status
 from rnncourse.learner import record
 from rnncourse.learner.course_map import link_to_equation
 
@@ -53,12 +53,12 @@ def checked(answer: Answer, name: str | Exercise | None = None) -> Answer:
     return _stand_in(exercise, answer)
 
 
-def progress(lesson: int) -> Progress:
+def progress(lesson: int) -> ExerciseStatuses:
     """Show which of a lesson's exercises have passed, today or on an earlier day."""
     earlier: dict[str, Status] = dict.fromkeys(record.read(record.course_folder()).passed, "passed")
     statuses = earlier | {name: now for name, now in latest.items() if now != "waiting"}
     names = [exercise.name for exercise in catalogue.exercises_of(lesson)]
-    return Progress({name: statuses.get(name, "waiting") for name in names})
+    return ExerciseStatuses({name: statuses.get(name, "waiting") for name in names})
 
 
 def _with_a_search(result: Result, exercise: Exercise | None, answer: Answer) -> Result:
@@ -66,8 +66,8 @@ def _with_a_search(result: Result, exercise: Exercise | None, answer: Answer) ->
     if result.arguments is None or exercise is None or exercise.judge or exercise.planted:
         return result
     passed = {name for name, status in latest.items() if status == "passed"}
-    search = functools.partial(find_fault, exercise, answer, trusted=passed)
-    return replace(result, search=search, reading=link_to_equation(exercise.name))
+    search = functools.partial(find_faulty_line, exercise, answer, trusted=passed)
+    return replace(result, search=search, lesson_link=link_to_equation(exercise.name))
 
 
 def _stand_in(exercise: Exercise, yours: Answer) -> Answer:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rnncourse.errors import CourseError
 from rnncourse.learner.editions import edition_of, inspect_copy, learners_copy
-from rnnlib.files import is_taken, keep_copy, write_whole
+from rnnlib.files import is_taken, save_backup, write_atomically
 
 OLD_COPIES = "old copies"
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -70,7 +70,7 @@ def restore(lesson: Path, folder: Path) -> Path | None:
     _prepare(folder)
     target, kept = folder / lesson.name, None
     if target.exists() and inspect_copy(target).is_edited:
-        kept = keep_copy(target, folder / OLD_COPIES / lesson.name)
+        kept = save_backup(target, folder / OLD_COPIES / lesson.name)
     _write_copy(lesson, target)
     return kept
 
@@ -84,7 +84,7 @@ def expect_course_folder(folder: Path) -> None:
 def _write_copy(lesson: Path, target: Path) -> Path:
     import nbformat.sign  # slow to load, and most starts copy nothing
 
-    write_whole(target, text := learners_copy(lesson))
+    write_atomically(target, text := learners_copy(lesson))
     # JupyterLab shows widgets after a reload only in a notebook that it trusts. If we cannot sign
     # this one, it will do so itself at the first save.
     with contextlib.suppress(OSError, sqlite3.Error), nbformat.sign.NotebookNotary() as notary:

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from rnncourse.learner.handout import lessons
-from rnnlib.files import keep_copy, write_whole
+from rnnlib.files import save_backup, write_atomically
 
 FILE, FORMAT = ".progress.json", 1
 LOCK_SECONDS = 2
@@ -66,11 +66,11 @@ def add(
                 old = _read(file)
             except _Damaged:
                 old = Record()
-                remark = f"{file} was damaged, so it starts anew, beside {keep_copy(file).name}."
+                remark = f"{file} was damaged, so it starts anew, beside {save_backup(file).name}."
             new = {"passed": sorted({*old.passed, *passed}), "guesses": {**old.guesses, **guesses}}
             if shown := sorted({*old.revealed.difference(guesses), *revealed}):
                 new["revealed"] = shown
-            write_whole(file, json.dumps({"format": FORMAT, **new}, indent=1) + "\n")
+            write_atomically(file, json.dumps({"format": FORMAT, **new}, indent=1) + "\n")
     except OSError as error:
         return f"Your progress is not being saved in {file}: {error}. The lesson still works."
     return remark

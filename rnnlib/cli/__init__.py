@@ -9,7 +9,7 @@ from importlib.metadata import version
 from rnnlib.cli import explore, language_models
 from rnnlib.cli.parsing import Parser
 from rnnlib.cli.terminal import print_any_character
-from rnnlib.files import explain
+from rnnlib.files import describe_error
 from rnnlib.threads import limit_spinning
 
 INTERRUPTED = 130
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (OSError, RuntimeError, MemoryError) as error:  # pathlib raises the second for a bad ~
-        _say(explain(error, args.advice))
+        _say(describe_error(error, args.advice))
     return 1
 
 

@@ -13,7 +13,7 @@ import safetensors.torch
 import torch
 from filelock import FileLock, Timeout
 
-from rnnlib.files import explain, keep_copy, write_whole
+from rnnlib.files import describe_error, save_backup, write_atomically
 from rnnlib.nn.language_model import LanguageModel
 from rnnlib.text import Vocabulary
 
@@ -45,7 +45,7 @@ def replace_with(model: LanguageModel, path: Path) -> None:
     # Copies, because on a GPU a stock layer's weights are views of one block.
     weights = {name: value.cpu().clone() for name, value in model.state_dict().items()}
     try:
-        write_whole(file, safetensors.torch.save(weights, metadata))
+        write_atomically(file, safetensors.torch.save(weights, metadata))
     except OSError as error:
         raise _unwritable(file, error) from None
 
@@ -82,7 +82,7 @@ def make_way(out: Path) -> Path | None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.parent).close()
-        return keep_copy(out) if is_used else None
+        return save_backup(out) if is_used else None
     except OSError as error:
         raise _unwritable(out, error) from None
 
@@ -108,7 +108,7 @@ def reserving(out: Path) -> Iterator[None]:
 
 def _unwritable(file: Path, error: OSError) -> CheckpointError:
     error.filename = None  # it may be that of a temporary file
-    cause = explain(error, "Choose a file in a folder that you can write to.")
+    cause = describe_error(error, "Choose a file in a folder that you can write to.")
     return CheckpointError(f"{file} cannot be written: {cause}")
 
 

@@ -14,7 +14,7 @@ from rnnlib.arrays import Seed, expect_counts
 from rnnlib.limits import expect_within_limits
 from rnnlib.nn.language_model import LanguageModel, evaluating
 from rnnlib.text import Vocabulary
-from rnnlib.text.reading import tidy
+from rnnlib.text.file_reader import normalise_text
 from rnnlib.text.vocabulary import UNKNOWN
 from rnnlib.threads import single_threaded
 
@@ -67,7 +67,7 @@ def sample(
         expect_counts(length=length)
     expect_within_limits(length=length, prompt=len(prompt))
     choose, vocabulary = chooser(temperature, top_k, seed), model.vocabulary
-    prompt = tidy(prompt)
+    prompt = normalise_text(prompt)
     if report := describe_unseen(vocabulary, prompt):
         warnings.warn(report, UnseenTokens, stacklevel=2)
 

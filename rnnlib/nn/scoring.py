@@ -10,7 +10,7 @@ from rnnlib.arrays import Array
 from rnnlib.nn.language_model import LanguageModel, cross_entropy, evaluating
 from rnnlib.nn.sampling import opening_id
 from rnnlib.text import TextError
-from rnnlib.text.reading import tidy
+from rnnlib.text.file_reader import normalise_text
 from rnnlib.text.vocabulary import UNKNOWN
 
 # A long text is read in parts, side by side. Each first reads the end of the part before.
@@ -33,7 +33,7 @@ class Score(NamedTuple):
 
 def score(model: LanguageModel, text: str, *, advance: Callable[[int], Any] | None = None) -> Score:
     """Score the whole text. `advance` is called with each number of characters read."""
-    ids = model.vocabulary.lookup(tidy(text))
+    ids = model.vocabulary.lookup(normalise_text(text))
     known = int(np.count_nonzero(ids != UNKNOWN))
     if not known:
         raise TextError("The text has no character that the model knows, so it has no score.")

@@ -21,7 +21,7 @@ from rnnlib.nn.scoring import Score, score
 from rnnlib.nn.updates import Budget, Progress, updates
 from rnnlib.text import Corpus, TextError, Vocabulary
 from rnnlib.text.corpora import CORPORA
-from rnnlib.text.reading import tidy
+from rnnlib.text.file_reader import normalise_text
 from rnnlib.text.vocabulary import UNKNOWN
 
 DEFAULT_SECONDS = 60
@@ -170,7 +170,7 @@ def _as_corpus(text: str | Corpus) -> Corpus:
         raise TextError(
             f"Training takes the text itself. For {text}, pass it to load_corpus first."
         )
-    return Corpus.of(tidy(text))
+    return Corpus.of(normalise_text(text))
 
 
 def _vocabulary_of(corpus: Corpus) -> Vocabulary:

@@ -1,9 +1,9 @@
 """Text as numbers: files, corpora, vocabularies, windows and n-grams. Imports no torch."""
 
 from rnnlib.text.corpora import ALPHABET, Corpus, load_corpus, python_reference
+from rnnlib.text.file_reader import EncodingGuess, TextError, read_text
 from rnnlib.text.kneser_ney import KneserNey
 from rnnlib.text.passages import FERRY, NEST_BOXES, PARROT, PARROT_RETOLD
-from rnnlib.text.reading import EncodingGuess, TextError, read_text
 from rnnlib.text.vocabulary import Vocabulary, one_hot
 from rnnlib.text.windows import make_windows, random_windows
 

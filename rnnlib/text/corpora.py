@@ -14,7 +14,7 @@ from pydoc_data.topics import topics
 from typing import NamedTuple, Self
 
 from rnnlib.text import downloads
-from rnnlib.text.reading import TextError, read_text
+from rnnlib.text.file_reader import TextError, read_text
 
 # Fixed, because the corpus and its rarer characters differ between Python versions.
 ALPHABET = "\n" + "".join(chr(code) for code in range(32, 127))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pooch
 
-from rnnlib.text.reading import TextError
+from rnnlib.text.file_reader import TextError
 
 PATIENCE_SECONDS = 15
 

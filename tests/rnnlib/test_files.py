@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from rnnlib.files import explain, write_whole
+from rnnlib.files import describe_error, write_atomically
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_a_failed_write_names_the_file_and_its_own_remedy(tmp_path, monkeypatch,
 
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError) as failure:
-        write_whole(page := tmp_path / "page.html", "text")
-    said = explain(failure.value, "Check the permissions.")
+        write_atomically(page := tmp_path / "page.html", "text")
+    said = describe_error(failure.value, "Check the permissions.")
     assert said.startswith(f"{page}: {os.strerror(code)}. {remedy}")
     assert ("permissions" in said) == (code == errno.EACCES) and not any(tmp_path.iterdir())

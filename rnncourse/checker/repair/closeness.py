@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rnncourse.checker.exercise import Unusable
+from rnncourse.checker.exercise import InvalidResult
 from rnncourse.checker.trials import Trial
 from rnnlib.arrays import to_numpy
 
@@ -25,7 +25,7 @@ def faults_in(trials: Iterable[Trial | None]) -> set[str]:
 def closeness_of(trial: Trial, tolerance: float) -> float:
     """Score a result, from -2 for a crash to 2 for one that is right."""
     if trial.error:
-        return -1 if isinstance(trial.error, Unusable) else -2
+        return -1 if isinstance(trial.error, InvalidResult) else -2
     scores = [2.0] * (len(trial.parts) - len(trial.wrong))
     for part in trial.wrong:
         scores.append(0 if part.misfit else 0.1)

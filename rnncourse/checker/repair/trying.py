@@ -8,7 +8,7 @@ import numpy as np
 
 from rnncourse.checker.attempts import Case, attempt, draw_cases
 from rnncourse.checker.exercise import Answer, Exercise
-from rnncourse.checker.precision import usual_torch_settings
+from rnncourse.checker.precision import default_torch_settings
 from rnncourse.checker.repair.guard import Guard
 from rnncourse.checker.repair.program import Program
 from rnncourse.checker.repair.values import Values
@@ -46,7 +46,7 @@ class Bench:
         """Run the program as it is installed. None means that it was stopped, or time is up."""
         if self.time_left < 0:
             return None
-        with usual_torch_settings():
+        with default_torch_settings():
             return self.guard.run(lambda: run_trial(self.exercise, self.answer, case), PATIENCE)
 
     def is_mended(self) -> bool:

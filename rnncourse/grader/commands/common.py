@@ -16,7 +16,7 @@ from rnncourse.grader.migration import migrate
 from rnncourse.grader.results import reports, standing, unisolated
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.cli.terminal import harmless
-from rnnlib.files import keep_copy, write_whole
+from rnnlib.files import save_backup, write_atomically
 
 SHOWN_MISTAKES, SHOWN_MATTERS, SHOWN_STUDENTS = 5, 12, 3
 
@@ -109,6 +109,6 @@ def list_what_is_open(rows: Sequence[standing.Row]) -> None:
 
 def write_beside_any_other(file: Path, content: bytes, what: str) -> None:
     """Write a file for the instructor. One that was there, and differs, is kept."""
-    kept = keep_copy(file) if file.is_file() and file.read_bytes() != content else None
-    write_whole(file, content)
+    kept = save_backup(file) if file.is_file() and file.read_bytes() != content else None
+    write_atomically(file, content)
     print(f"{what}: {file}" + (f" (the one that was there is kept as {kept.name})" if kept else ""))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from rnncourse.grader.handin.times import kept, worded_time
-from rnnlib.text.reading import tidy
+from rnnlib.text.file_reader import normalise_text
 
 CANVAS, MOODLE, BRIGHTSPACE, BLACKBOARD = "Canvas", "Moodle", "Brightspace", "Blackboard"
 _NAMES = [
@@ -56,7 +56,7 @@ def origin_of(parts: Sequence[str]) -> Origin:
         for platform, pattern in _NAMES:
             if match := re.fullmatch(pattern, part[:500]):
                 said = match.groupdict("")
-                name, upload = tidy(said.get("name", "")), int(said.get("upload", 0))
+                name, upload = normalise_text(said.get("name", "")), int(said.get("upload", 0))
                 is_late = bool(said.get("late"))
                 return Origin(platform, part, said["number"], name, upload, is_late, _time(said))
     return Origin()

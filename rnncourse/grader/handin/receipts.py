@@ -17,7 +17,7 @@ from rnncourse.grader.handin.submission import cells_if_any
 from rnncourse.grader.handin.times import kept
 from rnncourse.grader.notes import Note
 from rnncourse.grader.setting.variants import seed_for
-from rnnlib.files import is_taken, write_whole
+from rnnlib.files import is_taken, write_atomically
 
 RECEIPTS = "received.json"
 _NBGRADER_FILES = ("timestamp.txt", "submission_secret.txt", "submission_attempt.txt")
@@ -57,7 +57,7 @@ class HandedIn:
             else:
                 present[name := self._free_name(file)] = file
                 self._note(name, file)
-                write_whole(self.place / name, file.content)
+                write_atomically(self.place / name, file.content)
 
     def add_from(self, put_away: Path) -> None:
         """Copy in the files of a row that was closed."""

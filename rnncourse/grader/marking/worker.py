@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from rnncourse.checker.attempts import attempt
-from rnncourse.checker.exercise import Answer, Exercise, Unusable
+from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 from rnncourse.checker.learner_code import explain_error
 from rnncourse.grader.marking.needed import Statement, needed_for, parse_cells, up_to_its_check
 from rnncourse.grader.setting import wire
@@ -86,7 +86,7 @@ def _run(statements: Sequence[Statement], namespace: dict[str, Any]) -> str:
 def _try(name: str, answer: Answer, arguments: dict[str, Any]) -> dict[str, Any]:
     first_line = signature_only(name, list(arguments))
     tried = attempt(Exercise(first_line), answer, arguments)
-    if tried.error and not isinstance(tried.error, Unusable):
+    if tried.error and not isinstance(tried.error, InvalidResult):
         return wire.encode_attempt(tried, " ".join(explain_error(tried.error, answer, first_line)))
     return wire.encode_attempt(tried)
 

@@ -18,7 +18,7 @@ from rnncourse.grader.results.pages import page
 from rnncourse.grader.results.standing import Row, open_matters
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.setting.variants import seed_for
-from rnnlib.files import write_whole
+from rnnlib.files import write_atomically
 
 DRAFTS = "drafts"
 
@@ -56,12 +56,12 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
         file = folder.path("feedback", name, row.key) / f"{name}.html"
         has_work = row.outcome.status not in (MISSING, WAITING)
         if row.is_final or (has_work and row.terms.excused):
-            write_whole(file, page("feedback", assignment, row=row))
+            write_atomically(file, page("feedback", assignment, row=row))
             _address_for_the_exchange(folder, name, row.key)
         else:
             file.unlink(missing_ok=True)
             if has_work:
-                write_whole(drafts / f"{row.key}.html", page("feedback", assignment, row=row))
+                write_atomically(drafts / f"{row.key}.html", page("feedback", assignment, row=row))
     graded = [row for row in rows if row.outcome.status == GRADED]
     marked = {
         q: [p for row in graded if (p := row.points[q]) is not None] for q in assignment.points
@@ -74,7 +74,7 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
         "unisolated": unisolated.runs(folder, name),
     }
     summary = folder.root / "reports" / f"{name}.html"
-    write_whole(summary, page("summary", assignment, rows=rows, graded=graded, **found))
+    write_atomically(summary, page("summary", assignment, rows=rows, graded=graded, **found))
     return summary
 
 
@@ -130,4 +130,4 @@ def _address_for_the_exchange(folder: ClassFolder, name: str, key: str) -> None:
         original = folder.path("submitted", name, key) / file
         is_there = original.is_file() and not original.is_symlink()
         content = original.read_bytes() if is_there else otherwise
-        write_whole(folder.path("feedback", name, key) / file, content)
+        write_atomically(folder.path("feedback", name, key) / file, content)

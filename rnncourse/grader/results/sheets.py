@@ -15,7 +15,7 @@ from rnncourse.grader.results.records import entries, stored
 from rnncourse.grader.results.reports import as_csv, inert
 from rnncourse.grader.results.standing import Row, counted_file
 from rnncourse.grader.setting.assignment import Assignment
-from rnnlib.files import write_whole
+from rnnlib.files import write_atomically
 
 HEADINGS = ["answer", "student_id", "question", "out_of", "points", "comment", "row_code"]
 
@@ -44,7 +44,7 @@ def write_sheet(
                 {"text": text, "given": given, "first": texts.index(text), "cells": cells}
             )
     file = folder.root / "marking" / f"{name}-{question}.html"
-    write_whole(file, page("sheet", assignment, question=question, answers=answers))
+    write_atomically(file, page("sheet", assignment, question=question, answers=answers))
     return file.with_suffix(".csv"), as_csv(table)
 
 

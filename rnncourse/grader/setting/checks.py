@@ -11,7 +11,7 @@ from typing import Any
 from rnncourse.checker.attempts import Case, Replay, attempt
 from rnncourse.checker.diagnose import diagnose
 from rnncourse.checker.exercise import Answer, Exercise, Mistake
-from rnncourse.checker.result import Progress, Result, Status
+from rnncourse.checker.result import ExerciseStatuses, Result, Status
 from rnncourse.errors import CourseError
 from rnncourse.grader.setting import wire
 from rnncourse.grader.setting.questions import Question, run_weights
@@ -63,9 +63,9 @@ class Checks:
             print(f"This cell runs once these have passed their checks: {', '.join(waiting)}.")
         return not waiting
 
-    def progress(self) -> Progress:
+    def progress(self) -> ExerciseStatuses:
         """List each answer as it was last checked."""
-        return Progress(dict(self._latest))
+        return ExerciseStatuses(dict(self._latest))
 
 
 def record(questions: Sequence[Question]) -> str:
@@ -98,7 +98,7 @@ class _Recorded(Exercise):
 
 
 def _restore(name: str, data: dict[str, Any]) -> tuple[Exercise, list[Case]]:
-    cases = [Case(*wire.decode(case), slopes=[]) for case in data["cases"]]  # type: ignore[misc]
+    cases = [Case(*wire.decode(case), grads=[]) for case in data["cases"]]  # type: ignore[misc]
     exercise = _Recorded(signature_only(name, list(cases[0].arguments)), outputs=data["outputs"])
     mistakes = []
     for known in data["mistakes"]:

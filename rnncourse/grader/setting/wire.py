@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rnncourse.checker.attempts import Attempt
-from rnncourse.checker.exercise import Unusable
+from rnncourse.checker.exercise import InvalidResult
 
 _DTYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": np.float64}
 
@@ -58,7 +58,7 @@ def encode_attempt(tried: Attempt, error: str = "") -> dict[str, Any]:
 
 def decode_attempt(data: Any) -> Attempt:
     """Undo `encode_attempt`."""
-    error = Unusable(str(data["error"])[:2000]) if data["error"] else None
+    error = InvalidResult(str(data["error"])[:2000]) if data["error"] else None
     changed = tuple(str(name)[:50] for name in data["changed"][:20])
     raised = NotImplementedError() if data["blank"] else error
     return Attempt(decode(data["value"]), raised, changed, "", str(data["printed"])[:2000], [])
@@ -66,4 +66,4 @@ def decode_attempt(data: Any) -> Attempt:
 
 def failed(reason: str) -> Attempt:
     """Return an attempt that never finished."""
-    return Attempt(None, Unusable(reason), (), "", "", [])
+    return Attempt(None, InvalidResult(reason), (), "", "", [])

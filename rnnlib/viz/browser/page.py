@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rnnlib.files import keep_copy, write_whole
+from rnnlib.files import save_backup, write_atomically
 
 MARK = '<meta name="generator" content="rnnlib explore">'
 
@@ -35,8 +35,8 @@ def write_page(
 </html>
 """
     if file.is_file() and file.read_bytes() not in (b"", page.encode(errors="replace")):
-        keep_copy(file)
-    write_whole(file.resolve(), page)
+        save_backup(file)
+    write_atomically(file.resolve(), page)
 
 
 def expect_replaceable(file: Path) -> None:

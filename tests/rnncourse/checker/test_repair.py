@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnncourse.checker import Exercise, catalogue
-from rnncourse.checker.repair import process
+from rnncourse.checker.repair import client
 from rnncourse.checker.repair.candidates import candidates
 from rnncourse.checker.repair.program import Program
 from rnncourse.checker.repair.values import Values
@@ -35,7 +35,7 @@ def rnn_step(x, h_prev, p):
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    monkeypatch.setattr(process, "SECONDS", 60)  # so that a busy machine finds the same
+    monkeypatch.setattr(client, "SECONDS", 60)  # so that a busy machine finds the same
 
 
 def cell(source, name="rnn_step", uses=(), **variables):
@@ -156,11 +156,11 @@ def test_an_edit_that_loops_for_ever_is_passed_over():
 @pytest.mark.parametrize("runaway", ["[*itertools.count()]", "7 ** (10**11 + len(x))"])
 def test_an_edit_that_cannot_be_interrupted_ends_its_process(runaway, monkeypatch):
     assert check(cell(SUBTRACTS.format(""))).line == 4
-    (worker,) = process._idle
-    monkeypatch.setattr(process, "SECONDS", 3)
+    (worker,) = client._idle
+    monkeypatch.setattr(client, "SECONDS", 3)
     result = check(cell("import itertools" + SUBTRACTS.format(f"k = len(x) > 99 and {runaway}")))
     assert result.line is None and not psutil.pid_exists(worker.process.pid)
-    monkeypatch.setattr(process, "SECONDS", 60)
+    monkeypatch.setattr(client, "SECONDS", 60)
     assert check(cell(SUBTRACTS.format(""))).line == 4
 
 
@@ -175,7 +175,7 @@ def interruptible():
 @pytest.mark.slow
 def test_the_stop_button_ends_the_search_and_leaves_the_verdict(interruptible):
     assert check(cell(SUBTRACTS.format(""))).line == 4
-    (worker,) = process._idle
+    (worker,) = client._idle
     result = check(cell("import time" + SUBTRACTS.format("time.sleep(99 * (len(x) > 99))")))
     threading.Timer(1, _thread.interrupt_main).start()
     assert result.line is None and "is not right yet" in repr(result)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnlib import read_text
-from rnnlib.text import PARROT, EncodingGuess, TextError, reading
+from rnnlib.text import PARROT, EncodingGuess, TextError, file_reader
 
 FRENCH = "“Où est le café ?” demanda Zoë.\nIl coûte 5 € – à côté du cœur de la ville.\n"
 
@@ -175,7 +175,7 @@ def test_a_folder_a_missing_file_and_a_huge_one_are_refused(tmp_path, saved, mon
         read_text(tmp_path)
     with pytest.raises(TextError, match=r"no file .*gone\.txt"):
         read_text(tmp_path / "gone.txt")
-    monkeypatch.setattr(reading, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(file_reader, "MAX_BYTES", 10**6)
     with pytest.raises(TextError, match=r"text\.txt is over the limit of 1 MB"):
         read_text(saved(b"a" * (10**6 + 1)))
 
@@ -190,4 +190,4 @@ def test_any_bytes_give_tidy_text_or_a_clear_refusal(tmp_path_factory, data):
     except TextError as error:
         assert str(path) in str(error)
     else:
-        assert text and text == reading.tidy(text)
+        assert text and text == file_reader.normalise_text(text)

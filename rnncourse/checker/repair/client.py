@@ -29,7 +29,9 @@ ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND"
 _idle: list["_Worker"] = []  # at most one, kept because loading PyTorch takes seconds
 
 
-def find_fault(exercise: Exercise, answer: Answer, trusted: Collection[str] = ()) -> Pointer | None:
+def find_faulty_line(
+    exercise: Exercise, answer: Answer, trusted: Collection[str] = ()
+) -> Pointer | None:
     """Return the line that a repair changes, if one is found in time. This never raises."""
     deadline = time.time() + SECONDS
     try:

@@ -6,9 +6,9 @@ import re
 
 def paragraph(sentence: str) -> str:
     """Set a sentence on a line of its own."""
-    return f'<div style="margin-top:4px">{marked_up(sentence)}</div>'
+    return f'<div style="margin-top:4px">{sentence_to_html(sentence)}</div>'
 
 
-def marked_up(sentence: str) -> str:
+def sentence_to_html(sentence: str) -> str:
     """Escape a sentence, and set what is between backticks as code."""
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(sentence, quote=False))

@@ -33,7 +33,7 @@ class EncodingGuess(UserWarning):
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """Return a file's text, tidied as by `tidy`. Raise `TextError` if its encoding is in doubt."""
+    """Return a file's text, tidied as by `normalise_text`. Raise `TextError` if its encoding is in doubt."""
     file = Path(path).expanduser()
     data = _read_bytes(file)
     era = chardet.EncodingEra.MODERN_WEB
@@ -52,13 +52,13 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
                 _expect_agreement(file, data, text, used, other["encoding"] or used)
         warnings.warn(f"{file} is not UTF-8, and was read as {used}.", EncodingGuess, stacklevel=2)
     del data  # a large file need not be held twice
-    text = tidy(text.rstrip("\x1a\0").replace("\0", ""))  # DOS ended a file with Ctrl+Z
+    text = normalise_text(text.rstrip("\x1a\0").replace("\0", ""))  # DOS ended a file with Ctrl+Z
     if not text or text.isspace():
         raise TextError(f"{file} is empty. Name a file with some text in it.")
     return text
 
 
-def tidy(text: str) -> str:
+def normalise_text(text: str) -> str:
     """Drop byte-order marks, end every line with `\\n`, and join each accent to its letter."""
     for line_end in ("\r\r\n", "\r\n", "\r", "\x85", "\u2028", "\u2029"):
         text = text.replace(line_end, "\n")
@@ -134,5 +134,5 @@ def _expect_agreement(file: Path, data: bytes, text: str, used: str, rival: str)
 
 def _line_at(text: str, position: int) -> tuple[int, str]:
     """Return the number of the line that holds a position, and the part of it nearby."""
-    before, after = tidy(text[:position]), tidy(text[position : position + 40])
+    before, after = normalise_text(text[:position]), normalise_text(text[position : position + 40])
     return before.count("\n") + 1, before[-40:].rpartition("\n")[2] + after.partition("\n")[0]
