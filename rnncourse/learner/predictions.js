@@ -1,5 +1,7 @@
 // Options, or a box for a number. The kernel keeps the guess (see predictions.py).
 
+import { card, html, send } from "../../rnnlib/viz/dom.js";
+
 // Return the number that was typed, or a sentence that asks again if it could mean two things.
 function readNumber(typed, unit) {
   let text = typed.trim().replace("−", "-");

@@ -4,6 +4,7 @@ import html
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import traitlets
@@ -12,7 +13,7 @@ from rnncourse.checker.result import panel
 from rnncourse.errors import CourseError
 from rnncourse.learner import record
 from rnncourse.learner.record import Guess
-from rnnlib.viz.widget import SHARED_SCRIPT, SHARED_STYLE, Widget, assets
+from rnnlib.viz.widget import Widget
 
 _asked: dict[str, "Question"] = {}
 
@@ -52,8 +53,7 @@ def reveal(name: str, happened: str | Callable[[], str], tempting: str) -> "Comp
 class Question(Widget):
     """The guess is saved as soon as it is made, and is fixed once the result has been shown."""
 
-    _esm = SHARED_SCRIPT + assets(__file__, "predictions.js")
-    _css = SHARED_STYLE + assets(__file__, "predictions.css")
+    _module = Path(__file__).with_name("predictions.js")
 
     WHEN_STOPPED = "To make this guess, or to see the one that you made, run the cell just above."
 

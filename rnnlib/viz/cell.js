@@ -1,4 +1,8 @@
-// The cell, drawn as in the lessons, with a number on every wire. PALETTE comes from palette.py.
+// The cell, drawn as in the lessons, with a number on every wire.
+
+import { fill, patch, svg } from "./dom.js";
+import { clamp, number, signed } from "./formats.js";
+import { PALETTE } from "./palette.js";
 
 const EDGE = 9, TOP = 35, MIDDLE = 72, BOX = 138, BUS = 178, BOX_HALF = 19;
 const STAGE_MS = 170;
@@ -80,7 +84,7 @@ function forwardLook(name, value) {
 }
 
 // `kind` is as in packing.py. `onPoint` hears the name of the wire under the pointer, or null.
-function cellDiagram(kind, has, W, { onPoint, isBackward = false } = {}) {
+export function cellDiagram(kind, has, W, { onPoint, isBackward = false } = {}) {
   const plan = kind.update === "c" ? lstmPlan(W, has) : kind.update === "h" ? gruPlan(W) : plainPlan(W, kind);
   const half = Math.min(46, 0.087 * W), nameOf = (wire) => wire.split(" ")[0];
   const wires = plan.wires.map(([wire, stage, ...points]) => {
@@ -164,7 +168,7 @@ function letWiresBePointedAt(el, names, onPoint) {
 }
 
 // Add what lies on the wires between a step's named signals. A missing gate is an open one.
-function withWires({ update }, s) {
+export function withWires({ update }, s) {
   if (update === "h") return { ...s, hBefore: s.before, admitted: 1 - s.z, kept: s.z * s.before, written: (1 - s.z) * s.n };
   if (update !== "c") return s;
   return { ...s, kept: (s.f ?? 1) * s.before, written: (s.i ?? 1) * s.g, after: s.c, tapped: s.c, squashed: Math.tanh(s.c) };

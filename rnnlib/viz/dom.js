@@ -1,6 +1,8 @@
 // Helpers shared by the widgets. Children are appended as nodes or text, never parsed as markup.
 
-function fill(node, attributes, children) {
+import { percent } from "./formats.js";
+
+export function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined) node.setAttribute(name, value);
@@ -9,15 +11,15 @@ function fill(node, attributes, children) {
   return node;
 }
 
-function html(tag, attributes = {}, ...children) {
+export function html(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
-function svg(tag, attributes = {}, ...children) {
+export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-function button(label, onclick, attributes = {}) {
+export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, label);
 }
 
@@ -34,7 +36,7 @@ function onkeydown(event) {
   if (saves || runs) cell.dispatchEvent(new KeyboardEvent("keydown", event));
 }
 
-function card(model, kind, label, ...children) {
+export function card(model, kind, label, ...children) {
   const attributes = { class: `rnnlib ${kind}`, role: "group", "aria-label": label, onkeydown };
   const root = html("div", { ...attributes, "data-lm-suppress-shortcuts": "true" }, ...children);
   // Once a widget is shown, this event means that its kernel has gone. stopped.html then says so.
@@ -53,22 +55,22 @@ function showFromTheTop(root) {
   setTimeout(reveal, 500); // once JupyterLab has stopped scrolling
 }
 
-function send(model, name, value) {
+export function send(model, name, value) {
   model.set(name, value);
   model.save_changes();
 }
 
 // Until the kernel has answered, what is shown is not of the controls as they now stand.
-function markStale(root, isStale) {
+export function markStale(root, isStale) {
   root.classList.toggle("stale", isStale);
   root.setAttribute("aria-busy", isStale);
 }
 
-function sameSetting(a, b) {
+export function sameSetting(a, b) {
   return Object.keys(a).every((name) => a[name] === b[name]);
 }
 
-function debounced(action, milliseconds) {
+export function debounced(action, milliseconds) {
   let timer;
   return () => {
     clearTimeout(timer);
@@ -76,17 +78,17 @@ function debounced(action, milliseconds) {
   };
 }
 
-function select(label, options, onchange) {
+export function select(label, options, onchange) {
   const choices = Object.entries(options).map(([value, text]) => html("option", { value }, text));
   return html("select", { "aria-label": label, onchange }, ...choices);
 }
 
-function note(...children) {
+export function note(...children) {
   return html("div", { class: "heading" }, ...children);
 }
 
 // Return a function that stops the watching.
-function watchWidth(element, onWidth) {
+export function watchWidth(element, onWidth) {
   let known;
   const observer = new ResizeObserver(([{ contentRect: { width } }]) => {
     // Redrawing here would change the height, which the observer takes for a loop.
@@ -97,7 +99,7 @@ function watchWidth(element, onWidth) {
 }
 
 // One row of a bar chart of chances, with a tick at the chance to compare it with.
-function chanceBar(token, chance, compared) {
+export function chanceBar(token, chance, compared) {
   const bar = html("span", { class: "bar" }, html("span", { class: "filled", style: `width: ${100 * chance}%` }));
   if (compared !== undefined) bar.append(html("span", { class: "tick", style: `left: ${100 * compared}%` }));
   return html("div", { class: "chance" }, html("code", {}, token), bar, html("output", {}, percent(chance)));
@@ -105,7 +107,7 @@ function chanceBar(token, chance, compared) {
 
 // As replaceChildren, but changes nodes in place where it can, which spares the browser most of
 // its work. The children must have no listeners.
-function patch(parent, ...children) {
+export function patch(parent, ...children) {
   const fresh = children.map((child) => (typeof child === "string" ? document.createTextNode(child) : child));
   const old = [...parent.childNodes];
   if (old.length !== fresh.length || old.some((node, k) => node.nodeName !== fresh[k].nodeName)) {

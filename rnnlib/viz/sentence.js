@@ -1,6 +1,10 @@
 // One sentence on what a step did, from the numbers on its wires.
 
-const SHUT = 0.1, OPEN = 0.9; // as in rnnlib.probe.saturation
+import { html } from "./dom.js";
+import { number, percent, signed } from "./formats.js";
+import { PALETTE } from "./palette.js";
+
+export const SHUT = 0.1, OPEN = 0.9; // as in rnnlib.probe.saturation
 
 function gateIs(name, value) {
   const state = value < 0 || value > 1 ? `at ${number(value)}` : value < SHUT ? "shut" : value > OPEN ? "open" : "partly open";
@@ -23,7 +27,7 @@ function lstmClauses({ f, i, o, before, written }) {
 }
 
 // `isEdited` says that an edit has overruled the memory.
-function sentenceOn(kind, step, isEdited = false) {
+export function sentenceOn(kind, step, isEdited = false) {
   const { memory, update, squash } = kind, [before, now] = [signed(step.before), signed(step[memory])];
   const clauses = isEdited ? [[`your edit overrules this step, and sets ${memory} to ${now}`]]
     : step.before === undefined ? [[`this first step takes ${memory} to ${now}, from a starting state that was not tapped`]]

@@ -1,5 +1,7 @@
 // Sliders for temperature and top-k. The kernel answers each move (see temperature.py).
 
+import { button, card, chanceBar, debounced, html, markStale, sameSetting, send } from "./dom.js";
+
 const MOST_K = 20; // the slider's last stop stands for "all"
 
 function render({ model, el }) {

@@ -2,6 +2,7 @@
 
 import textwrap
 import warnings
+from pathlib import Path
 from typing import Any
 
 import traitlets
@@ -15,7 +16,7 @@ from rnnlib.viz.browser.weights import packed_model
 from rnnlib.viz.palette import GREY, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure
 from rnnlib.viz.plots import visible
-from rnnlib.viz.widget import NETWORK_SCRIPT, SHARED_SCRIPT, SHARED_STYLE, SavableWidget, assets
+from rnnlib.viz.widget import SavableWidget
 
 BARS, LENGTH, LONGEST_PROMPT = 10, 240, 2000
 
@@ -28,9 +29,8 @@ def temperature_bench(model: LanguageModel, prompt: str) -> "TemperatureBench":
 class TemperatureBench(SavableWidget):
     """The random numbers stay the same until another sample is asked for."""
 
-    _esm = SHARED_SCRIPT + assets(__file__, "temperature.js")
-    _css = SHARED_STYLE
-    _page_script = NETWORK_SCRIPT + assets(__file__, "temperature_page.js")
+    _module = Path(__file__).with_name("temperature.js")
+    _page_module = Path(__file__).with_name("temperature_page.js")
 
     # prompt, temperature, top_k (None for all) and seed
     controls: Any = traitlets.Dict().tag(sync=True)

@@ -1,6 +1,10 @@
 // What temperature.py does, for a saved page.
 
-function serve(widget) {
+import { inSlices, Model, SPLITS, steadyChooser } from "./browser/model.js";
+import { softmax } from "./browser/network.js";
+import { alone, range } from "./formats.js";
+
+export function serve(widget) {
   const model = new Model(widget.get("model")), { network } = model, { bars, length, longest } = widget.get("sizes");
 
   function* workOut(asked) {

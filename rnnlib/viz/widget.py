@@ -1,6 +1,5 @@
-"""What the widgets share: their assets, and a still picture for where no kernel runs."""
+"""What the widgets share: their loading, and a still picture for where no kernel runs."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -8,23 +7,11 @@ from typing import Any
 import anywidget
 from IPython.display import display
 
+from rnnlib.viz.browser.bundle import bundle
 from rnnlib.viz.browser.page import write_page
-from rnnlib.viz.palette import LOOKS, NEGATIVE, POSITIVE
 from rnnlib.viz.picture import Picture
 
-
-def assets(beside: str, *names: str) -> str:
-    """Join files that lie beside a module. A widget's script must be one piece with no imports."""
-    return "".join((Path(beside).parent / name).read_text(encoding="utf-8") for name in names)
-
-
-_LOOKS = {name: look._asdict() for name, look in LOOKS.items()}
-_PALETTE = json.dumps({"looks": _LOOKS, "negative": NEGATIVE, "positive": POSITIVE})
-SHARED_SCRIPT = f"const PALETTE = {_PALETTE};\n" + assets(__file__, "formats.js", "dom.js")
-SHARED_STYLE = assets(__file__, "widgets.css")
-CELL_SCRIPT, CELL_STYLE = assets(__file__, "cell.js", "sentence.js"), assets(__file__, "cell.css")
-NETWORK_SCRIPT = assets(__file__, "browser/network.js", "browser/model.js")
-STOPPED_NOTICE = assets(__file__, "stopped.html")
+STOPPED_NOTICE = Path(__file__).with_name("stopped.html").read_text(encoding="utf-8")
 
 
 class Shown:
@@ -57,6 +44,13 @@ class Shown:
 class Widget(Shown, anywidget.AnyWidget):
     """The base of every widget that has a script of its own."""
 
+    _module: Path  # the entry point, whose default export is `{ render }`
+
+    def __init__(self, **traits: Any) -> None:
+        script, self._css = bundle(self._module)
+        self._esm = f"{script}export default entries[0].default;\n"
+        super().__init__(**traits)
+
 
 class PicturedWidget(Widget):
     """A widget whose still is a picture of its present state."""
@@ -73,12 +67,13 @@ class PicturedWidget(Widget):
 class SavableWidget(PicturedWidget):
     """A widget that can also work as a page of its own."""
 
-    _page_script = ""  # defines `serve`, which does the kernel's work in a saved page
+    _page_module: Path | None = (
+        None  # exports `serve`, which does the kernel's work in a saved page
+    )
 
     def save_page(self, path: str | os.PathLike[str], title: str = "rnnlib explorer") -> None:
         """Write the widget as one HTML file that needs no kernel and no network."""
-        script = f"{self._esm}{self._page_script}"
-        write_page(path, title, self._page_state(), script, str(self._css))
+        write_page(path, title, self._page_state(), self._module, self._page_module)
 
     def _page_state(self) -> dict[str, Any]:
         return self.get_state([key for key in self.keys if key[0] != "_" and key != "layout"])

@@ -26,6 +26,7 @@ def open_page(browser, tmp_path):
         page.on("requestfailed", lambda request: errors.append(request.url))
         page.goto(path.as_uri())
         expect(page.locator("h1")).to_have_text("<i>title</i>")
+        page.wait_for_function("window.widget")  # modules are imported after the page has loaded
         return settled(page)
 
     yield save_and_open

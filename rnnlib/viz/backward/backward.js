@@ -1,5 +1,12 @@
 // One prediction's gradient, on its way back along the text and through each network's cell.
 
+import { inSlices, Model, SPLITS } from "../browser/model.js";
+import { norm } from "../browser/network.js";
+import { cellDiagram, withWires } from "../cell.js";
+import { button, card, html, markStale, note, patch, watchWidth } from "../dom.js";
+import { alone, clamp, number, printed } from "../formats.js";
+import { PALETTE } from "../palette.js";
+
 const DECADES = 3; // from the thickest wire or the tallest bar, to none
 const TICK_MS = 160, FIRST_LAG = 12, GRADIENT = "#cc3377";
 const KINDS = {

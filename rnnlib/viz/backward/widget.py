@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import traitlets
@@ -17,15 +18,7 @@ from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import packed_model, with_builtin_cells
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.plots import plot_lines
-from rnnlib.viz.widget import (
-    CELL_SCRIPT,
-    CELL_STYLE,
-    NETWORK_SCRIPT,
-    SHARED_SCRIPT,
-    SHARED_STYLE,
-    SavableWidget,
-    assets,
-)
+from rnnlib.viz.widget import SavableWidget
 
 MAX_CHARACTERS, MAX_MODELS = 300, 3
 
@@ -84,8 +77,7 @@ class GradientPlot(Picture):
 class BackwardView(SavableWidget):
     """`sizes` holds each network's gradient by lag, for the prediction that it opens on."""
 
-    _esm = SHARED_SCRIPT + CELL_SCRIPT + NETWORK_SCRIPT + assets(__file__, "backward.js")
-    _css = SHARED_STYLE + CELL_STYLE + assets(__file__, "backward.css")
+    _module = Path(__file__).with_name("backward.js")
 
     models: Any = traitlets.List().tag(sync=True)
     start: Any = traitlets.Dict().tag(sync=True)

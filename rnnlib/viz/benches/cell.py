@@ -70,7 +70,7 @@ def cell_bench(task: Task, sliders: Sequence[str], **weights: Any) -> SliderBenc
         controls,
         stage,
         caption,
-        page_script="cell_bench.js",
+        page_module="cell_bench.js",
         page_data=page_data,
         has_examples=True,
     )

@@ -1,5 +1,9 @@
 // What `cell_bench` does, for a saved page: it refills the saved scene's curves.
 
+import { Network } from "../browser/network.js";
+import { range, typed } from "../formats.js";
+import { restageWith } from "./sliders.js";
+
 const INPUTS = ["value", "mark", "ask"], ALWAYS_OPEN = 40;
 const ROUNDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50];
 
@@ -17,7 +21,7 @@ function sequencesIn(bytes, steps) {
   return range(0, all.length / (5 * steps)).map((n) => range(n * steps, (n + 1) * steps).map(row));
 }
 
-function serve(widget) {
+export function serve(widget) {
   const { weights, steps, passMark, scenes, ...sent } = widget.get("page");
   const [tests, examples] = [sent.tests, sent.examples].map((bytes) => sequencesIn(bytes, steps));
 

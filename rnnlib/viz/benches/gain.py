@@ -40,7 +40,7 @@ def gain_bench() -> SliderBench:
         return {"units": UNITS, "U": U, "noise": noise, "ends": ends}
 
     caption = "Sliders for the gain of U and the size of the inputs, above the gradient by lag."
-    return SliderBench(sliders, stage, caption, page_script="gain_bench.js", page_data=page_data)
+    return SliderBench(sliders, stage, caption, page_module="gain_bench.js", page_data=page_data)
 
 
 def gradient_at_gain(gain: float, input_size: float, seed: int = 0) -> Array:

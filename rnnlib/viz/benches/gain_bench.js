@@ -1,6 +1,10 @@
 // What `gain_bench` does, for a saved page.
 
-function serve(widget) {
+import { Network, norm, vector } from "../browser/network.js";
+import { range, typed } from "../formats.js";
+import { restageWith } from "./sliders.js";
+
+export function serve(widget) {
   const page = widget.get("page"), [U, noise, ends] = [page.U, page.noise, page.ends].map((bytes) => typed(Float32Array, bytes));
   const { units } = page, batch = ends.length / units, steps = noise.length / ends.length, [{ curves, ...panel }] = widget.get("scene").panels;
   const [W, zeros] = [vector(units * units, (k) => +(k % (units + 1) === 0), Float32Array), new Float32Array(units)];

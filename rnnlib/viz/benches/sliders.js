@@ -1,5 +1,8 @@
 // Sliders above curves. The kernel answers each move with a new scene (see sliders.py).
 
+import { inSlices } from "../browser/model.js";
+import { button, card, html, markStale, sameSetting, send, svg, watchWidth } from "../dom.js";
+
 const LEFT = 62, KEY_ROOM = 165, GAP = 16, AXIS = 36;
 const PATIENCE_MS = 2000;
 const NO_ANSWER = "Waiting for the kernel. If no cell is running, run this one again.";
@@ -73,7 +76,7 @@ function drawScene(scene, width) {
 }
 
 // In a saved page, a bench's own script gives the generator that works out a scene.
-function restageWith(widget, stage) {
+export function restageWith(widget, stage) {
   let turn = 0;
   const restage = async () => {
     const [values, mine] = [widget.get("values"), ++turn], scene = await inSlices(stage(values, widget.get("example")), () => mine === turn);

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ import traitlets
 from rnnlib.arrays import Array
 from rnnlib.viz.palette import INK
 from rnnlib.viz.picture import Picture, new_figure
-from rnnlib.viz.widget import NETWORK_SCRIPT, SHARED_SCRIPT, SHARED_STYLE, SavableWidget, assets
+from rnnlib.viz.widget import SavableWidget
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,10 @@ class Scene:
 class SliderBench(SavableWidget):
     """Redraws `stage(values, example)` whenever a slider moves or another example is asked for.
 
-    In a saved page, the file `page_script` does the same from `page_data()`.
+    In a saved page, the file `page_module` does the same from `page_data()`.
     """
 
-    _esm = SHARED_SCRIPT + assets(__file__, "sliders.js")
-    _css = SHARED_STYLE + assets(__file__, "sliders.css")
+    _module = Path(__file__).with_name("sliders.js")
 
     sliders: Any = traitlets.List().tag(sync=True)
     values: Any = traitlets.Dict().tag(sync=True)
@@ -77,12 +77,12 @@ class SliderBench(SavableWidget):
         stage: Callable[[dict[str, float], int], Scene],
         caption: str,
         *,
-        page_script: str,
+        page_module: str,
         page_data: Callable[[], dict[str, Any]],
         has_examples: bool = False,
     ) -> None:
         self._stage, self._caption, self._page_data = stage, caption, page_data
-        self._page_script = NETWORK_SCRIPT + assets(__file__, page_script)
+        self._page_module = Path(__file__).with_name(page_module)
         values = {slider.name: slider.value for slider in sliders}
         super().__init__(
             sliders=[asdict(slider) for slider in sliders],

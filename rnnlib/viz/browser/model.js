@@ -1,13 +1,16 @@
 // A network with its vocabulary (see weights.py), and what a page needs to keep it running.
 
-const SPLITS = {
+import { typed } from "../formats.js";
+import { Network, vector } from "./network.js";
+
+export const SPLITS = {
   characters: (text) => [...text],
   words: (text) => text.match(/\S+/g) ?? [],
   "lower-case words": (text) => SPLITS.words(text.toLowerCase()),
 };
 const SLICE_MS = 25;
 
-class Model {
+export class Model {
   constructor(packed) {
     Object.assign(this, { network: new Network(packed), tokens: packed.tokens, split: SPLITS[packed.split] });
     this.table = packed.table && typed(Float32Array, packed.table);
@@ -40,7 +43,7 @@ class Model {
 }
 
 // Numbers between 0 and 1: a counter, scrambled by multiplying and shifting.
-function randomNumbers(seed) {
+export function randomNumbers(seed) {
   let count = Math.imul(seed + 1, 0x2c1b3c6d);
   return () => {
     let bits = (count = (count + 0x9e3779b9) | 0);
@@ -50,7 +53,7 @@ function randomNumbers(seed) {
 }
 
 // As `steady_chooser` in rnnlib.probe: a draw from the softmax that small changes leave alone.
-function steadyChooser(temperature, seed) {
+export function steadyChooser(temperature, seed) {
   const random = randomNumbers(seed);
   return (logits) => {
     const scores = logits.map((logit) => logit - temperature * Math.log(-Math.log(random())));
@@ -59,7 +62,7 @@ function steadyChooser(temperature, seed) {
 }
 
 // Run a generator a slice at a time, so that the page answers in between, for as long as it is wanted.
-async function inSlices(work, isWanted, onPause = () => {}) {
+export async function inSlices(work, isWanted, onPause = () => {}) {
   while (isWanted()) {
     for (const stop = performance.now() + SLICE_MS; performance.now() < stop; ) {
       const { done, value } = work.next();

@@ -1,20 +1,22 @@
 // The RNN, the LSTM and the GRU, forward and backward, with the weights laid out as PyTorch's.
 
+import { typed } from "../formats.js";
+
 const sigmoid = (a) => 1 / (1 + Math.exp(-a));
 
 // Signals are kept in 32 bits. Gradients need 64, since they may vanish.
-function vector(length, entry, Kind = Float64Array) {
+export function vector(length, entry, Kind = Float64Array) {
   const values = new Kind(length);
   for (let k = 0; k < length; k++) values[k] = entry(k);
   return values;
 }
 
-function norm(...vectors) {
+export function norm(...vectors) {
   return Math.sqrt(vectors.reduce((sum, each) => each.reduce((part, value) => part + value * value, sum), 0));
 }
 
 // W x + b
-function affine(W, x, b) {
+export function affine(W, x, b) {
   const width = x.length;
   return vector(b.length, (row) => {
     let sum = b[row];
@@ -32,7 +34,7 @@ function backThrough(W, d) {
   return result;
 }
 
-function softmax(logits) {
+export function softmax(logits) {
   const most = logits.reduce((a, b) => Math.max(a, b)), odds = logits.map((logit) => Math.exp(logit - most));
   const total = odds.reduce((a, b) => a + b);
   return odds.map((each) => each / total);
@@ -108,7 +110,7 @@ const CELLS = {
 };
 
 // A state, and a step, is a list with the named signals of each layer.
-class Network {
+export class Network {
   constructor({ mode, units, layers, head }) {
     const unpacked = (arrays) => Object.fromEntries(Object.entries(arrays).map(([name, bytes]) => [name, typed(Float32Array, bytes)]));
     Object.assign(this, { mode, units, cell: CELLS[mode], layers: layers.map(unpacked), head: head && unpacked(head) });

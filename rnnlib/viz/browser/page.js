@@ -26,6 +26,8 @@ function standIn(state) {
   };
 }
 
-const pageModel = standIn(JSON.parse(document.getElementById("state").textContent, decoded));
-if (typeof serve === "function") serve(pageModel);
-render({ model: pageModel, el: document.querySelector("main") });
+export function startPage(render, serve) {
+  const pageModel = standIn(JSON.parse(document.getElementById("state").textContent, decoded));
+  if (typeof serve === "function") serve(pageModel);
+  render({ model: pageModel, el: document.querySelector("main") });
+}

@@ -8,16 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from rnnlib.files import save_backup, write_atomically
+from rnnlib.viz.browser.bundle import bundle
 
 MARK = '<meta name="generator" content="rnnlib explore">'
 
 
 def write_page(
-    path: str | os.PathLike[str], title: str, state: dict[str, Any], script: str, style: str
+    path: str | os.PathLike[str],
+    title: str,
+    state: dict[str, Any],
+    module: Path,
+    page_module: Path | None = None,
 ) -> None:
-    """Write the page. An earlier page is kept as `NAME.old-1`, and any other file refused."""
+    """Write the page. An earlier page is kept as `NAME.old-1`, and any other file refused.
+
+    `module` is the widget's entry point, and `page_module` exports `serve`, the kernel's stand-in.
+    """
     file = Path(path).expanduser()
     expect_replaceable(file)
+    script, style = bundle(
+        module, Path(__file__).with_name("page.js"), *filter(None, [page_module])
+    )
     # With no "<" in it, no text can end the script element.
     data = json.dumps(state, default=_as_base64).replace("<", "\\u003c")
     page = f"""<!doctype html>
@@ -26,12 +37,15 @@ def write_page(
 {MARK}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{html.escape(title)}</title>
-<style>{style}{_beside("page.css")}</style>
+<style>{style}</style>
 <main><h1>{html.escape(title)}</h1>
 <noscript>This page needs JavaScript. In JupyterLab, press <b>Trust HTML</b> above.</noscript>
 </main>
 <script type="application/json" id="state">{data}</script>
-<script type="module">{script}{_beside("page.js")}</script>
+<script type="module">{script}
+const [widget, page, kernel] = entries;
+page.startPage(widget.default.render, kernel?.serve);
+</script>
 </html>
 """
     if file.is_file() and file.read_bytes() not in (b"", page.encode(errors="replace")):
@@ -49,10 +63,6 @@ def expect_replaceable(file: Path) -> None:
                 raise ValueError(
                     f"{file} is not an explorer page, so it is kept. Name another file."
                 )
-
-
-def _beside(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def _as_base64(data: bytes) -> dict[str, Any]:

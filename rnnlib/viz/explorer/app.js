@@ -1,27 +1,39 @@
 // The explorer's state, and its views by name.
 
+import { debounced } from "../dom.js";
+import { clamp } from "../formats.js";
+import { Reading } from "./reading.js";
+import { cellView } from "./views/cell.js";
+import { editView } from "./views/edit.js";
+import { explainView } from "./views/explain.js";
+import { habitsView } from "./views/habits.js";
+import { nextView } from "./views/next.js";
+import { outputsView } from "./views/outputs.js";
+import { searchView } from "./views/search.js";
+import { unitsView } from "./views/units.js";
+
 const SETTLED_MS = 250;
 const TICK_MS = { character: 140, word: 320, step: 140 };
 const hasGates = ({ reading }) => reading.signals.some((look) => look.is_gate);
 const hasUnits = ({ reading }) => reading.units > 1;
 // The main picture's parts, and the tools that unfold beneath it.
-const PICTURE = {
+export const PICTURE = {
   cell: { label: "Diagram", make: cellView },
   curves: { label: "Curves" },
   next: { label: "Guesses", make: nextView, suits: ({ reading }) => reading.guesses },
   outputs: { label: "Output", make: outputsView, suits: ({ reading }) => reading.outputs },
 };
-const TOOLS = {
+export const TOOLS = {
   units: { label: "All units", make: unitsView, suits: hasUnits },
   habits: { label: "Gate habits", make: habitsView, suits: (app) => hasUnits(app) && hasGates(app) },
   search: { label: "Search", make: searchView, suits: hasUnits },
   edit: { label: "Edit", make: editView, suits: ({ reading }) => reading.canEdit },
   explain: { label: "Explain", make: explainView, suits: (app) => app.canAsk("gradient") || app.reading.kind.update },
 };
-const PANELS = { ...PICTURE, ...TOOLS };
+export const PANELS = { ...PICTURE, ...TOOLS };
 
 // What the views see, and what they may do.
-class App {
+export class App {
   constructor(model, redraw) {
     Object.assign(this, { model, redraw, marks: [], overlay: null, playing: null, zoom: null, width: 800 });
     this.waiting = new Map();

@@ -1,7 +1,11 @@
 // The text box, the choice of unit and signal, and the buttons that move through the text.
 
+import { button, html, patch, select } from "../dom.js";
+import { alone, clamp, precise } from "../formats.js";
+import { legend, titled } from "./reading.js";
+
 // The coloured text is the text. This box shows it a second time only while it is being typed in.
-function textBox(app) {
+export function textBox(app) {
   const { model } = app, editor = html("textarea", { rows: 3, spellcheck: "false", "aria-label": "Text to read" });
   // While the kernel is busy with one text, the widget framework holds back all but the latest.
   editor.addEventListener("input", () => {
@@ -20,7 +24,7 @@ function textBox(app) {
   return { el: html("label", { class: "text-box" }, editor, html("span", { "aria-hidden": true }, "Text box: click here to type or paste")), update };
 }
 
-function choosers(app) {
+export function choosers(app) {
   const { model, reading } = app, { landmarks } = reading;
   const signal = select("Colour by", Object.fromEntries(reading.looks.map((look) => [look.name, titled(look)])), () => {
     const chosen = signal.value;
@@ -54,7 +58,7 @@ function choosers(app) {
   return { el: html("div", { class: "stack choosers" }, ...which, html("div", { class: "row" }, "Colour by", signal, key)), update };
 }
 
-function transport(app) {
+export function transport(app) {
   const play = button("Play", () => app.togglePlay(), { class: "play main" });
   const scrubber = html("input", { type: "range", min: 0, "aria-label": "Position", oninput: () => app.seek(+scrubber.value) });
   const where = html("output", { class: "where" });
@@ -72,7 +76,7 @@ function transport(app) {
   return { el: html("div", { class: "row transport" }, play, ...steps, scrubber, where), update };
 }
 
-function notices(app) {
+export function notices(app) {
   const [title, notice] = [html("b"), html("div", { class: "notice", role: "status" })];
 
   function update(changed) {

@@ -1,5 +1,13 @@
 // Puts the explorer together. Each part is told what changed, and redraws only that.
 
+import { button, card, html, watchWidth } from "../dom.js";
+import { App, PANELS, PICTURE, TOOLS } from "./app.js";
+import { choosers, notices, textBox, transport } from "./controls.js";
+import { Reading } from "./reading.js";
+import { gutterAt, stretchFor } from "./timeline.js";
+import { seriesView } from "./views/series.js";
+import { textView } from "./views/text.js";
+
 // The kernel frees a reading that no view shows, and sends it again for a new view.
 function render({ model, el }) {
   let stop;

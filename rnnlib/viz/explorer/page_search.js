@@ -1,5 +1,10 @@
 // The search of rnnlib.probe.searching, for a saved page.
 
+import { Model, randomNumbers } from "../browser/model.js";
+import { vector } from "../browser/network.js";
+import { range } from "../formats.js";
+import { Signal } from "./reading.js";
+
 const PATTERN_MS = 2000;
 
 // Each takes a list of characters, and gives a number for every one.
@@ -41,7 +46,7 @@ async function propertyValues({ tokens, byWord }, known, { name, pattern, spans 
 }
 
 // As `fair_cut` and `rank_units`. `control` promises the memory of an untrained model.
-async function searchInPage(reading, known, details, control) {
+export async function searchInPage(reading, known, details, control) {
   const wanted = await propertyValues(reading, known, details);
   const changes = range(1, wanted.length).filter((t) => wanted[t] !== wanted[t - 1]);
   if (!changes.length) return { wanted };
@@ -58,7 +63,7 @@ async function searchInPage(reading, known, details, control) {
 }
 
 // The same shape, with weights drawn afresh. Its table has the variance of PyTorch's.
-function untrained(packed) {
+export function untrained(packed) {
   const random = randomNumbers(0), limit = packed.units ** -0.5;
   const drawn = (bytes, most) => vector(bytes.byteLength / 4, () => most * (2 * random() - 1), Float32Array);
   const layers = packed.layers.map((layer) => Object.fromEntries(Object.entries(layer).map(([name, bytes]) => [name, drawn(bytes, limit)])));

@@ -1,5 +1,11 @@
 // What session.py and held_session.py do, for a saved page, in which the model runs by itself.
 
+import { inSlices, Model, steadyChooser } from "../browser/model.js";
+import { affine, norm, softmax, vector } from "../browser/network.js";
+import { percent, range } from "../formats.js";
+import { OPEN, SHUT } from "../sentence.js";
+import { searchInPage, untrained } from "./page_search.js";
+
 const GUESSES = 8, GRADIENT_SPAN = 500, TEMPERATURE = 0.6, PROGRESS_MS = 250;
 
 // A model's steps through a text. They are kept as far as the next text and its edits are the same.
@@ -171,7 +177,7 @@ function recordedSession(widget) {
   return { search: (details) => searchInPage(widget.get("reading"), widget.get("properties"), details, () => widget.get("control")[details.layer]) };
 }
 
-function serve(widget) {
+export function serve(widget) {
   const session = widget.get("model") ? new PageSession(widget) : recordedSession(widget), latest = {};
   widget.on("question", async ({ question, details, id }) => {
     latest[question] = id;

@@ -1,10 +1,15 @@
 // A reading (see packing.py) as numbers, colours and words. Holds no state of its own.
 
+import { withWires } from "../cell.js";
+import { html } from "../dom.js";
+import { printed, range, signed, typed } from "../formats.js";
+import { PALETTE } from "../palette.js";
+
 const STRONGEST = 0.8; // opacity of the extreme value, so that text stays legible over it
-const SURPRISE = { name: "surprise", title: "", colour: "#808080", most: 6 };
+export const SURPRISE = { name: "surprise", title: "", colour: "#808080", most: 6 };
 
 // One signal of one layer: a row of all units for each step. A page gives the rows as they are.
-class Signal {
+export class Signal {
   constructor({ units, rows, values, levels, scales }) {
     this.units = units;
     this.rows = rows ?? cutUp(levels ? typed(Int16Array, levels) : typed(Float32Array, values), units);
@@ -78,11 +83,11 @@ function columns(packed, length) {
 }
 
 // The least and the greatest of the finite values, and of zero.
-function extent(values) {
+export function extent(values) {
   return values.reduce(([low, high], value) => (Number.isFinite(value) ? [Math.min(low, value), Math.max(high, value)] : [low, high]), [0, 0]);
 }
 
-class Reading {
+export class Reading {
   constructor(packed) {
     Object.assign(this, packed);
     this.length = this.tokens.length;
@@ -154,25 +159,25 @@ class Reading {
   }
 }
 
-function named(look) {
+export function named(look) {
   return [look.title && `${look.title} `, html("i", {}, look.name)];
 }
 
-function titled({ name, title }) {
+export function titled({ name, title }) {
   return `${title} ${name}`.trim();
 }
 
-function channels(hex) {
+export function channels(hex) {
   return [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
 }
 
 // Shades are translucent, so that zero is the page's own colour in either theme.
-function shader({ high, below, above }) {
+export function shader({ high, below, above }) {
   const [under, over] = [below ?? above, above].map((hex) => channels(hex).join(","));
   return (value) => `rgba(${value < 0 ? under : over},${(STRONGEST * Math.min(1, Math.abs(value) / high) || 0).toFixed(3)})`;
 }
 
-function legend(scale) {
+export function legend(scale) {
   const stops = (scale.low < 0 ? [scale.low, 0, scale.high] : [0, scale.high]).map(shader(scale));
   const ramp = html("span", { class: "ramp", style: `background: linear-gradient(to right, ${stops})` });
   return html("span", { class: "legend" }, scale.ends[0], ramp, scale.ends[1]);

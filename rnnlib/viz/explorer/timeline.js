@@ -1,15 +1,19 @@
 // Stretches of steps, and what is drawn along them. `edges` bound the columns, which may be uneven.
 
+import { html, patch, select, svg } from "../dom.js";
+import { clamp, precise, printed, range } from "../formats.js";
+import { extent } from "./reading.js";
+
 const MOST_COLUMNS = 700; // a longer stretch is sampled
 const WHOLE_TEXT_UP_TO = 160;
 
 // The room for the labels, on the left.
-function gutterAt(width) {
+export function gutterAt(width) {
   return width < 600 ? 84 : 136;
 }
 
 // The stretch stays still until the position leaves it.
-function stretchFor({ reading, position, zoom, stretch }) {
+export function stretchFor({ reading, position, zoom, stretch }) {
   const near = reading.noun === "word" ? 12 : 80;
   const chosen = zoom ?? (reading.inputs || reading.length <= WHOLE_TEXT_UP_TO ? "all" : "near");
   const size = Math.min(reading.length, { near, wide: 5 * near, all: Infinity }[chosen]);
@@ -19,19 +23,19 @@ function stretchFor({ reading, position, zoom, stretch }) {
   return { ...stretchOf(start, size), zoom: chosen };
 }
 
-function stretchOf(start, size) {
+export function stretchOf(start, size) {
   const count = Math.min(size, MOST_COLUMNS);
   const steps = range(0, count).map((k) => start + Math.floor((k * size) / count));
   return { start, size, stop: start + size, steps, edges: range(0, count + 1) };
 }
 
-function stepAt(event, element, { steps, edges }) {
+export function stepAt(event, element, { steps, edges }) {
   const box = element.getBoundingClientRect(), along = ((event.clientX - box.left) / box.width) * edges.at(-1);
   return steps[clamp(edges.findLastIndex((edge) => edge <= along), 0, steps.length - 1)];
 }
 
 // The mark at the present step. It lies in a layer of its own, so nothing under it is redrawn.
-function cursor(app) {
+export function cursor(app) {
   const mark = html("div");
   const update = ({ steps, edges } = app.stretch) => {
     const k = Math.max(0, steps.findLastIndex((t) => t <= app.position)), width = edges[k + 1] - edges[k];
@@ -42,7 +46,7 @@ function cursor(app) {
 }
 
 // The scale is that of all the values, so that one stretch can be compared with another.
-function drawSeries(values, { steps, edges }, { is_gate, colour }, label) {
+export function drawSeries(values, { steps, edges }, { is_gate, colour }, label) {
   const [low, high] = is_gate ? [0, 1] : extent(values), size = Math.max(-low, high) || 1;
   const [top, height] = [high / size, (high - low) / size || 1];
   const box = `0 ${-top - 0.05 * height} ${edges.at(-1) || 1} ${1.1 * height}`;
@@ -52,14 +56,14 @@ function drawSeries(values, { steps, edges }, { is_gate, colour }, label) {
 }
 
 // Told apart by dash as well as hue, and all show on white and on black.
-const LINE_STYLES = [["#4477cc", ""], ["#b08a00", "7 3"], ["#44aa99", "2 2"], ["#cc6699", "7 2 2 2"]].map(([colour, dash]) => ({ colour, dash }));
+export const LINE_STYLES = [["#4477cc", ""], ["#b08a00", "7 3"], ["#44aa99", "2 2"], ["#cc6699", "7 2 2 2"]].map(([colour, dash]) => ({ colour, dash }));
 
-function stroke(d, { colour, dash }) {
+export function stroke(d, { colour, dash }) {
   return svg("path", { d, fill: "none", stroke: colour, "stroke-width": 1.8, "stroke-dasharray": dash, "vector-effect": "non-scaling-stroke" });
 }
 
 // Lines on one scale, whose two ends are written into `ends`.
-function drawLines(lines, { steps, edges }, ends, label, areChances = false) {
+export function drawLines(lines, { steps, edges }, ends, label, areChances = false) {
   const all = lines.flatMap(({ values }) => steps.map((t) => values[t])).filter(Number.isFinite);
   const [low, high] = areChances ? [0, 1] : [Math.min(...all), Math.max(...all)];
   ends.replaceChildren(...[high, low].map((end) => html("span", {}, areChances ? `${100 * end}%` : precise(end))));
@@ -72,7 +76,7 @@ function drawLines(lines, { steps, edges }, ends, label, areChances = false) {
 }
 
 // The tokens themselves where they fit, and else their positions.
-function timeAxis(app) {
+export function timeAxis(app) {
   const zoom = select("Stretch shown", { near: "close up", wide: "wider", all: `whole ${app.reading.whole}` }, () => app.change({ zoom: zoom.value }));
   const labels = html("div", { class: "time-labels" });
   const update = () => {

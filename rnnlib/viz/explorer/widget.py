@@ -1,6 +1,7 @@
 """The explorer: read, search, edit and explain a network's memory, on text typed this moment."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,7 @@ from rnnlib.viz.explorer.picture import ColouredText, draw_guesses, draw_reading
 from rnnlib.viz.explorer.saving import saved_session
 from rnnlib.viz.explorer.session import Session
 from rnnlib.viz.picture import Picture
-from rnnlib.viz.widget import (
-    CELL_SCRIPT,
-    CELL_STYLE,
-    NETWORK_SCRIPT,
-    SHARED_SCRIPT,
-    SHARED_STYLE,
-    SavableWidget,
-    assets,
-)
+from rnnlib.viz.widget import SavableWidget
 
 VIEWS = (
     "text",
@@ -38,24 +31,14 @@ VIEWS = (
     "edit",
     "explain",
 )
-SCRIPTS = (
-    "reading.js",
-    "timeline.js",
-    "views/series.js",
-    *(f"views/{name}.js" for name in VIEWS),
-    "app.js",
-    "controls.js",
-    "main.js",
-)
 _CHECKED = ("signal", "unit", "layer", "position", "views")
 
 
 class Explorer(SavableWidget):
     """The kernel sends every signal once for each text or edit; looking needs only the browser."""
 
-    _esm = SHARED_SCRIPT + CELL_SCRIPT + assets(__file__, *SCRIPTS)
-    _css = SHARED_STYLE + CELL_STYLE + assets(__file__, "explorer.css")
-    _page_script = NETWORK_SCRIPT + assets(__file__, "page_search.js", "page_session.js")
+    _module = Path(__file__).with_name("main.js")
+    _page_module = Path(__file__).with_name("page_session.js")
 
     text = traitlets.Unicode().tag(sync=True)
     # The browser reports these late, and an echo would undo whatever was chosen since.

@@ -1,5 +1,7 @@
 // A line to type in. The kernel tags it (see highlighter.py).
 
+import { card, debounced, html, markStale, send } from "../dom.js";
+
 function render({ model, el }) {
   const oninput = debounced(() => send(model, "text", line.value), 40);
   const line = html("input", { type: "text", spellcheck: "false", oninput, "aria-label": "A line of Python" });

@@ -1,6 +1,7 @@
 """A line to type in, coloured by each of several taggers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import traitlets
@@ -10,7 +11,7 @@ from matplotlib.patches import Patch, Rectangle
 from rnnlib.text.highlighting import KINDS, label_line
 from rnnlib.viz.palette import INK
 from rnnlib.viz.picture import Picture, new_figure
-from rnnlib.viz.widget import SHARED_SCRIPT, SHARED_STYLE, PicturedWidget, assets
+from rnnlib.viz.widget import PicturedWidget
 
 Tagger = Callable[[str], Sequence[int]]
 COLOURS = ("#00000000", "#8462c4", "#e69f00", "#44aa99", "#cc6677", "#999999")  # as in KINDS
@@ -26,8 +27,7 @@ def highlighter(taggers: Mapping[str, Tagger], text: str) -> "Highlighter":
 class Highlighter(PicturedWidget):
     """Where `tokenize` can label the line, it comes first, and others' mistakes are underlined."""
 
-    _esm = SHARED_SCRIPT + assets(__file__, "highlighter.js")
-    _css = SHARED_STYLE + assets(__file__, "highlighter.css")
+    _module = Path(__file__).with_name("highlighter.js")
 
     text: Any = traitlets.Unicode().tag(sync=True)
     result: Any = traitlets.Dict().tag(sync=True)

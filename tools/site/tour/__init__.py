@@ -7,14 +7,7 @@ import rnnlib
 from rnnlib import scratch, viz
 from rnnlib.text import Vocabulary
 from rnnlib.viz.browser.page import write_page
-from rnnlib.viz.widget import (
-    CELL_SCRIPT,
-    CELL_STYLE,
-    SHARED_SCRIPT,
-    SHARED_STYLE,
-    SavableWidget,
-    assets,
-)
+from rnnlib.viz.widget import SavableWidget
 from tools.site.widgets import framed
 
 SCENE = """The old man looked at the river for a long time and shook his head.
@@ -54,7 +47,6 @@ def front_page(sources: Path) -> str:
 
     for name, widget in stops().items():
         widget.save_page(file_of(name), f"The tour: {name}")
-    script = SHARED_SCRIPT + CELL_SCRIPT + assets(__file__, "gates.js")
-    write_page(file_of("gates"), "The tour: gates", {}, script, SHARED_STYLE + CELL_STYLE)
-    words = assets(__file__, "tour.md")
+    write_page(file_of("gates"), "The tour: gates", {}, Path(__file__).with_name("gates.js"))
+    words = Path(__file__).with_name("tour.md").read_text(encoding="utf-8")
     return re.sub(r"<!-- (.+) -->", lambda place: framed(file_of(place[1]), place[1], "."), words)

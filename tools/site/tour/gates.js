@@ -1,5 +1,11 @@
 // One step of one unit, with each gate on a slider.
 
+import { cellDiagram, withWires } from "../../../rnnlib/viz/cell.js";
+import { card, html, note, patch, watchWidth } from "../../../rnnlib/viz/dom.js";
+import { clamp, number, percent, signed } from "../../../rnnlib/viz/formats.js";
+import { PALETTE } from "../../../rnnlib/viz/palette.js";
+import { sentenceOn } from "../../../rnnlib/viz/sentence.js";
+
 const KIND = { update: "c", memory: "c" }, BEFORE = 0.8, CANDIDATE = -0.9, LATER = 20;
 const near = (a, b) => Math.abs(a - b) < 0.06;
 const TASKS = [
@@ -43,3 +49,5 @@ function render({ model, el }) {
   fit(620);
   watchWidth(root, fit);
 }
+
+export default { render };

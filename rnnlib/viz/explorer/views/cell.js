@@ -1,5 +1,11 @@
 // The chosen unit's diagram, the sentence on its step, and the equation of the wire pointed at.
 
+import { cellDiagram } from "../../cell.js";
+import { html, note, patch } from "../../dom.js";
+import { alone, clamp, number, precise, range, signed } from "../../formats.js";
+import { PALETTE } from "../../palette.js";
+import { sentenceOn } from "../../sentence.js";
+
 const SQUASHES = { i: "σ", f: "σ", o: "σ", r: "σ", z: "σ", g: "tanh", n: "tanh" };
 
 // Return [the wire's name, ...terms]. A term that stands for a number has that number's `name`.
@@ -14,7 +20,7 @@ function equationOf(wire, { update, output, memory }, has) {
   return terms && [wire, ...terms];
 }
 
-function cellView(app) {
+export function cellView(app) {
   let diagram, pointed = null, asked = 0, drawnAt = app.position;
   const [sentence, frame] = [html("p", { class: "sentence" }), html("div", { class: "diagram" })];
   const equations = html("div", { class: "equations", role: "status" });

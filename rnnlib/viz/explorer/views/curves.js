@@ -1,9 +1,14 @@
 // The chosen unit's signals and the model's outputs, as curves under the steps that they belong to.
 
+import { html, patch } from "../../dom.js";
+import { number } from "../../formats.js";
+import { cursor, drawLines, drawSeries, stepAt } from "../timeline.js";
+import { outputLines } from "./outputs.js";
+
 const LANE_HEIGHTS = { plain: 16, memory: 26, outputs: 64 };
 const ORDER_OF_USE = "figozrnch";
 
-function curvesView(app) {
+export function curvesView(app) {
   let lanes = [], drawnAlong;
   const now = cursor(app), tracks = html("div");
   const el = html("div", { class: "curves" }, tracks, now.el);

@@ -1,6 +1,12 @@
 // Changing a signal, and seeing what the model then expects and writes.
 
-function editView(app) {
+import { button, debounced, html, note, select, send } from "../../dom.js";
+import { number } from "../../formats.js";
+import { titled } from "../reading.js";
+import { guessBars } from "./next.js";
+import { outputRows } from "./outputs.js";
+
+export function editView(app) {
   let seed = 0, asked = 0, typedByHand = false;
   const writes = app.reading.guesses && app.canAsk("continuations");
   const looks = Object.fromEntries(app.reading.signals.map((look) => [look.name, titled(look)]));

@@ -1,5 +1,9 @@
 // Colours the text by where the present memory came from, or by how far a gradient reaches.
 
+import { debounced, html, note, select } from "../../dom.js";
+import { number, range, signed } from "../../formats.js";
+import { PALETTE } from "../../palette.js";
+
 const DECADES = 3; // of gradient, from the strongest colour to none
 const WRITERS_LISTED = 4;
 
@@ -18,7 +22,7 @@ function sharesOf({ reading, layer, unit, position }) {
   return shares;
 }
 
-function explainView(app) {
+export function explainView(app) {
   let asked = 0;
   const { kind, guesses, noun } = app.reading;
   const mode = select("Explanation", {

@@ -1,9 +1,12 @@
 // How each unit's gates behave over the whole text: saturation, and half-lives.
 
+import { fill, html, note, svg } from "../../dom.js";
+import { clamp, number, percent } from "../../formats.js";
+
 const PLOT = { left: 44, top: 22, size: 120 };
 const HALF_LIVES = [0.1, 1, 10, 100, 1000];
 
-function habitsView(app) {
+export function habitsView(app) {
   const [plots, summary] = [html("div", { class: "habits" }), html("p", { class: "summary" })];
   let rings = [];
 

@@ -1,11 +1,14 @@
 // What the model expects after the present position, and how surprised it is about to be.
 
-function guessBars(guesses, t, count, compared) {
+import { chanceBar, html, note, patch } from "../../dom.js";
+import { alone, number, percent } from "../../formats.js";
+
+export function guessBars(guesses, t, count, compared) {
   const others = new Map(compared?.after(t).map(({ token, chance }) => [token, chance]));
   return guesses.after(t).slice(0, count).map(({ token, chance }) => chanceBar(alone(token), chance, others.get(token)));
 }
 
-function nextView(app) {
+export function nextView(app) {
   const [heading, bars, outcome] = [note(), html("div", { class: "bars" }), html("div", { class: "outcome" })];
 
   function update(changed) {

@@ -1,11 +1,15 @@
 // What a classifier or a regressor says, had the input stopped at each step.
 
+import { chanceBar, html, note, patch, svg } from "../../dom.js";
+import { precise, range } from "../../formats.js";
+import { LINE_STYLES, stroke } from "../timeline.js";
+
 // A model that answers only at the end is rerun on beginnings, and a long input on only some.
 function answeredAt(values, t) {
   return values[0].findLastIndex((value, step) => step <= t && !Number.isNaN(value));
 }
 
-function outputRows({ names, areChances, target }, values, t, count, compared) {
+export function outputRows({ names, areChances, target }, values, t, count, compared) {
   const order = range(0, names.length), step = answeredAt(values, t);
   if (step < 0) return [note("The model gives no answer to so short an input.")];
   const late = step < t ? [note(`At step ${step}, the nearest that was tried.`)] : [];
@@ -19,7 +23,7 @@ function outputRows({ names, areChances, target }, values, t, count, compared) {
   return [...order.slice(0, count).map(row), ...rest, ...late];
 }
 
-function outputLines({ outputs: { names, areChances, values, unedited, target }, edits }) {
+export function outputLines({ outputs: { names, areChances, values, unedited, target }, edits }) {
   const standing = (k) => values[k].reduce((most, value) => Math.max(most, value || 0), 0) + values[k].at(-1);
   const order = range(0, names.length).sort((a, b) => areChances && standing(b) - standing(a));
   const lines = order.slice(0, target ? 1 : LINE_STYLES.length).map((k, place) => ({ name: names[k], values: values[k], ...LINE_STYLES[place] }));
@@ -29,7 +33,7 @@ function outputLines({ outputs: { names, areChances, values, unedited, target },
 }
 
 // Its lines are among the curves, under the text.
-function outputsView(app) {
+export function outputsView(app) {
   const [heading, key, rows] = [note(), html("div", { class: "row" }), html("div", { class: "bars" })];
 
   function update(changed) {

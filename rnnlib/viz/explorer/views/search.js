@@ -1,8 +1,12 @@
 // Which units' memories follow a property of the text, beside what an untrained model can do.
 
+import { button, html, note, select } from "../../dom.js";
+import { signed } from "../../formats.js";
+import { drawSeries, stretchOf } from "../timeline.js";
+
 const UNITS_LISTED = 4;
 
-function searchView(app) {
+export function searchView(app) {
   let found = null, asked = 0;
   const named = Object.fromEntries(app.reading.properties.map((name) => [`name ${name}`, name]));
   const kinds = select("Property", { ...named, ...(!app.reading.inputs && { pattern: "a regular expression" }), marks: "stretches that I mark" }, arrange);

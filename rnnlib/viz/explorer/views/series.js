@@ -1,6 +1,11 @@
 // A series, drawn in place of the text, over a band that is coloured step by step.
 
-function seriesView(app) {
+import { html, svg } from "../../dom.js";
+import { cursor, drawLines, LINE_STYLES, stepAt, timeAxis } from "../timeline.js";
+import { curvesView } from "./curves.js";
+import { colouringOf, movedBy } from "./text.js";
+
+export function seriesView(app) {
   let colouring, anchor = null;
   const [curves, ends, drawing] = [curvesView(app), html("div", { class: "unit-axis", "data-title": "input" }), html("div", { class: "layers" })];
   const [now, axis] = [cursor(app), timeAxis(app)];

@@ -1,6 +1,12 @@
 // The text, coloured, with the curves opening under the line that is being read. Only the lines
 // in view exist as elements, so its length costs nothing.
 
+import { html } from "../../dom.js";
+import { clamp, number, printed, range } from "../../formats.js";
+import { shader } from "../reading.js";
+import { gutterAt } from "../timeline.js";
+import { curvesView } from "./curves.js";
+
 const LINE_HEIGHT = 23, CHARACTER_WIDTH = 8.45;
 const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Extended_Pictographic}\p{RI}\p{EMod}\u3000-\u303f\uff00-\uff60]/u;
 
@@ -37,17 +43,17 @@ function ownColouring({ reading, look, layer, unit }) {
 }
 
 // How each step is to be coloured now.
-function colouringOf(app) {
+export function colouringOf(app) {
   const colouring = app.overlay ?? ownColouring(app), shade = shader(colouring.scale);
   return { ...colouring, shade: (t) => shade(colouring.level(t)) };
 }
 
 // Return where a key that moves along the steps leads, or undefined.
-function movedBy(key, position) {
+export function movedBy(key, position) {
   return { ArrowLeft: position - 1, ArrowRight: position + 1, Home: 0, End: Infinity }[key];
 }
 
-function textView(app) {
+export function textView(app) {
   let starts = [0, 0], colouring, flags, anchor = null, isDragging = false;
   let current = 0, linesShown = 0, stretch;
   let scrolled = 0; // reading scroller.scrollTop would force a layout

@@ -1,5 +1,10 @@
 // The heat map of all units by time.
 
+import { html, select } from "../../dom.js";
+import { clamp, range } from "../../formats.js";
+import { channels, legend, named, SURPRISE } from "../reading.js";
+import { cursor, stepAt, timeAxis } from "../timeline.js";
+
 const ORDERS = {
   number: "number",
   now: "value at this position",
@@ -7,7 +12,7 @@ const ORDERS = {
   lasting: "half-life, longest first",
 };
 
-function unitsView(app) {
+export function unitsView(app) {
   let order = [];
   const sorter = select("Order of units", ORDERS, () => update((...what) => what.includes("order")));
   const [heading, key, axis] = [html("span", { class: "heading" }), html("span", { class: "legend" }), timeAxis(app)];

@@ -189,6 +189,15 @@ def test_a_page_whose_scripts_are_blocked_says_what_to_do(browser, tmp_path):
         page.close()
 
 
+def test_a_page_works_in_a_sandboxed_frame_as_jupyterlab_shows_it(browser, tmp_path):
+    explore(load("shakespeare"), "To be").save_page(tmp_path / "page.html")
+    with browser.new_page(offline=True) as page:
+        page.set_content('<iframe sandbox="allow-scripts"></iframe>')
+        saved = (tmp_path / "page.html").read_text(encoding="utf-8")
+        page.locator("iframe").evaluate("(frame, saved) => (frame.srcdoc = saved)", saved)
+        expect(page.frame_locator("iframe").locator(".passage")).to_have_text("To be")
+
+
 def test_explain_keeps_a_chosen_colouring_and_names_a_units_direction(open_page):
     layer = torch.nn.LSTM(len(LETTERS), 2, bidirectional=True)
     page = open_page(explore(layer, TYPED, encoder=LETTERS, views=["text", "explain"], signal="f"))

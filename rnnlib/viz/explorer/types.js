@@ -1,0 +1,126 @@
+// @ts-check
+// What the kernel sends the explorer, and what a view is given. Only the type checker reads this.
+// Python's bytes arrive as a DataView, of 32-bit floats unless a comment says otherwise.
+
+/** @import { Look, WidgetModel } from "../types.js" */
+/** @import { App as AppClass } from "./app.js" */
+/** @import { Reading as ReadingClass } from "./reading.js" */
+
+/**
+ * The trait `reading`: one run of the model. `Session.read` and packing.py make it.
+ * @typedef {object} PackedReading
+ * @property {string[]} tokens One for each step.
+ * @property {boolean} byWord Whether tokens are shown with spaces between them.
+ * @property {number[]} unknown The steps whose token is not in the vocabulary.
+ * @property {string} [standIn] What those tokens were read as.
+ * @property {[string, string][]} lookAlikes Characters, each with the plain one that it is read as.
+ * @property {DataView | null} inputs A series, (features, time).
+ * @property {(Look & { name: string })[]} signals
+ * @property {string} memory The signal that the cell carries: "c" in an LSTM.
+ * @property {Kind} kind
+ * @property {boolean} readsH Whether h is part of the state.
+ * @property {number} units
+ * @property {number} backwardFrom The first unit that reads from the end, or else `units`.
+ * @property {PackedLayer[]} layers
+ * @property {PackedGuesses | null} guesses
+ * @property {PackedGuesses | null} uneditedGuesses
+ * @property {PackedOutputs | null} outputs
+ * @property {Edit[]} edits
+ * @property {boolean} canType
+ * @property {boolean} canEdit
+ * @property {{ characters: number, tokens: number, edit: number }} limits
+ * @property {string} notice
+ * @property {Question[]} questions Those that `app.ask` can put to this model.
+ * @property {string[]} properties What can be searched for by name.
+ * @property {{ name: string, layer: number, unit: number }[]} landmarks Units with a known job.
+ * @property {number} serial Counts the readings that were sent.
+ */
+
+/**
+ * Which of the standard equations the cell obeys.
+ * @typedef {object} Kind
+ * @property {"c" | "h" | null} update The LSTM's update of c, the GRU's of h, or neither.
+ * @property {boolean} output Whether h = o × tanh(c).
+ * @property {string | null} squash A vanilla RNN's activation.
+ */
+
+/**
+ * @typedef {object} PackedLayer
+ * @property {Record<string, PackedSignal>} values By the signal's name.
+ * @property {number[]} start Each unit's memory before the first step, if that is known.
+ * @property {Record<string, [number[], number[]]>} saturation Shares of steps shut, and open.
+ * @property {number[] | null} halfLives
+ */
+
+/**
+ * (time, units), either as `values`, or as 16-bit `levels` times each unit's scale.
+ * @typedef {object} PackedSignal
+ * @property {number} units
+ * @property {DataView} [values]
+ * @property {DataView} [levels]
+ * @property {DataView} [scales]
+ */
+
+/**
+ * A language model's likeliest next tokens.
+ * @typedef {object} PackedGuesses
+ * @property {number} count How many there are for each step.
+ * @property {string[]} names
+ * @property {DataView} places (time, count) indices into `names`, as 32-bit integers.
+ * @property {DataView} chances (time, count) probabilities.
+ * @property {DataView} surprise (time,) in nats.
+ */
+
+/**
+ * What a classifier or a regressor says. Each array is (outputs, time).
+ * @typedef {object} PackedOutputs
+ * @property {string[]} names
+ * @property {boolean} areChances Whether the values are probabilities.
+ * @property {DataView} values
+ * @property {DataView} unedited
+ * @property {DataView | null} target
+ */
+
+/**
+ * As `rnnlib.probe.Edit`.
+ * @typedef {object} Edit
+ * @property {string} signal
+ * @property {number} unit
+ * @property {number} position
+ * @property {number} value
+ * @property {boolean} onward
+ * @property {number} layer
+ * @property {string | null} module
+ */
+
+/** @typedef {"search" | "gradient" | "continuations" | "drivers"} Question A method of `Session`. */
+
+/**
+ * A reading once reading.js has unpacked it.
+ * @typedef {Omit<PackedReading, keyof ReadingClass> & ReadingClass} Reading
+ */
+
+/**
+ * @typedef {object} AppState
+ * @property {WidgetModel} model
+ * @property {Reading} reading
+ * @property {number} width In pixels.
+ * @property {{ start: number, stop: number, steps: number[], edges: number[] }} stretch In view.
+ * @property {[number, number][]} marks The spans of steps that the user has marked.
+ * @property {object | null} overlay A colouring that a view has laid over the text.
+ * @property {number | null | undefined} playing The timer, while it plays.
+ */
+
+/**
+ * What a view is made from.
+ * @typedef {Omit<AppClass, keyof AppState> & AppState} App
+ */
+
+/**
+ * What making a view returns. `changed("unit", "position")` tells whether either has changed.
+ * @typedef {object} View
+ * @property {HTMLElement} el
+ * @property {(changed: (...names: string[]) => boolean) => void} update
+ */
+
+export {};
