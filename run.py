@@ -3,7 +3,7 @@
 python run.py [DIR] [JupyterLab options]   open the lessons
 python run.py restore LESSON [DIR]         get a fresh copy of a lesson, keeping the old one
 python run.py progress [DIR]               show what you have done, and what to open next
-python run.py test [pytest options]        run ruff, mypy, pytest and nbval
+python run.py test [pytest options]        run ruff, deno, mypy, pytest and nbval
 python run.py train|sample|score|explore   language models (add --help to one)
 python run.py class init|release|grade|export   assignments, for instructors
 python run.py build [LESSON ...]           build notebooks/ from notebooks/source/
@@ -223,6 +223,7 @@ def test(options: "list[str]") -> int:
     workers = str(min((os.cpu_count() or 1) + 1, MOST_WORKERS))
     spread = ["-n", workers, "--dist", "loadgroup", "--no-loadscope-reorder"]
     stages = [["ruff", "check"], ["ruff", "format", "--check"]]
+    stages += [["deno", "lint"], ["deno", "fmt", "--check"], ["deno", "check"]]
     stages.append(["pytest", "--nbval", "-q", *spread, *options])
     failed = []
     with tempfile.TemporaryFile() as log:  # mypy runs beside the rest, and reports last
