@@ -1,6 +1,7 @@
 """Set up the course in .venv, then open it.
 
 python run.py [DIR] [JupyterLab options]   open the lessons
+python run.py upgrade [DIR]                get new editions, with your work carried over
 python run.py restore LESSON [DIR]         get a fresh copy of a lesson, keeping the old one
 python run.py progress [DIR]               show what you have done, and what to open next
 python run.py test [pytest options]        run ruff, deno, mypy, pytest and nbval
@@ -33,12 +34,12 @@ UNFINISHED = VENV / "rnnlib-installing.txt"
 LOG = ROOT / "install.log"
 # What each command needs beyond the lessons, as pyproject.toml names it.
 EXTRAS = {"test": "classroom dev site", "class": "classroom", "build": "site", "site": "site"}
-FOR_THE_COURSE_FOLDER = ("start", "restore", "progress")
+FOR_THE_COURSE_FOLDER = ("start", "upgrade", "restore", "progress")
 FOR_THE_USERS_FILES = ("train", "sample", "score", "explore", "class")
 COMMANDS = ("test", "build", "site", *FOR_THE_COURSE_FOLDER, *FOR_THE_USERS_FILES)
 # Words that people try as commands, with the one that they are after.
 GUESSES = {"help": "--help", "status": "progress", "list": "progress", "reset": "restore"}
-GUESSES.update(dict.fromkeys(("install", "update", "upgrade", "open", "run", "setup"), "start"))
+GUESSES.update(dict.fromkeys(("install", "open", "run", "setup"), "start"), update="upgrade")
 MOST_WORKERS = 4  # of pytest's, each with PyTorch and a kernel or a browser in memory
 RETRY = "Run the same command again for a clean retry. Your lessons are untouched."
 

@@ -67,6 +67,7 @@ def test_it_installs_once_and_again_when_requirements_change(machine):
     assert machine.run("--port", "1") == (0, ["rnnlib start --port 1"])
     (machine.script.ROOT / "requirements.txt").write_text("numpy", encoding="utf-8")
     assert machine.run("restore", "7") == (0, ["pip", "rnnlib restore 7"])
+    assert machine.run("upgrade", "mine") == (0, ["rnnlib upgrade mine"])
 
 
 @pytest.mark.parametrize(

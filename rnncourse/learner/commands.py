@@ -1,4 +1,4 @@
-"""`rnnlib start`, `restore` and `progress`."""
+"""`rnnlib start`, `upgrade`, `restore` and `progress`."""
 
 import os
 import shlex
@@ -17,7 +17,7 @@ ADVICE = "Choose a folder that you can write to, and close programs that have it
 
 
 def add_commands(commands: Any) -> None:
-    """Add all three to an argparse parser's subparsers."""
+    """Add all four to an argparse parser's subparsers."""
     start = commands.add_parser(
         "start",
         epilog="Other options, such as --port 8890, go to JupyterLab. Put DIR before them.",
@@ -25,8 +25,9 @@ def add_commands(commands: Any) -> None:
     start.add_argument("--no-lab", action="store_true", help="only copy the lessons")
     restore = commands.add_parser("restore")
     restore.add_argument("lesson", metavar="LESSON", help="its number or name, such as 7")
-    progress = commands.add_parser("progress")
-    for command, run in ((start, _start), (restore, _restore), (progress, _progress)):
+    upgrade, progress = commands.add_parser("upgrade"), commands.add_parser("progress")
+    runs = {start: _start, upgrade: _upgrade, restore: _restore, progress: _progress}
+    for command, run in runs.items():
         command.set_defaults(run=run, advice=ADVICE)
         command.add_argument(
             "folder",
@@ -54,22 +55,40 @@ def _start(args: Namespace) -> int:
     if args.no_lab and for_lab:
         raise CourseError(f"With --no-lab, nothing would use {' '.join(for_lab)}.")
     first_page = handout.left_off(folder.resolve())  # before an upgrade clears any outputs
-    added, upgraded, behind = handout.hand_out(folder)
-    kept = len(handout.lessons()) - len(added) - len(upgraded)
-    print(f"Your lessons are in {folder.resolve()}: {len(added)} new, {kept} left as they were.")
-    if upgraded:
-        print(f"Replaced by the new edition, since you had not edited them: {_numbers(upgraded)}.")
-    if behind:
-        where = f'"{folder.resolve()}"' if os.name == "nt" else shlex.quote(str(folder.resolve()))
+    copies = handout.hand_out(folder)
+    added = len(copies.added)
+    kept = len(handout.lessons()) - added - len(copies.replaced)
+    print(f"Your lessons are in {folder.resolve()}: {added} new, {kept} left as they were.")
+    _report(copies)
+    if copies.outdated:
         print(
-            f"There is a newer edition of {_numbers(behind)}, which you have edited. To get one, "
-            "and keep yours, run this in JupyterLab's terminal:\n"
-            f"    rnnlib restore {behind[0].name[:2]} {where}"
+            f"There is a newer edition of {_numbers(copies.outdated)}, which you have edited. To "
+            f"get it with your work carried over, {_how_to_run('upgrade', folder)}"
         )
     if args.no_lab:
         return 0
     print("Opening JupyterLab. To stop it, press Ctrl+C here twice.", flush=True)
     return open_lab(first_page, for_lab)
+
+
+def _upgrade(args: Namespace) -> int:
+    folder = _folder(args)
+    if not any((folder / lesson.name).exists() for lesson in handout.lessons()):
+        raise CourseError(f"There are no lessons in {folder}. Name the folder that has yours.")
+    copies = handout.hand_out(folder)
+    print(f"Your lessons are in {folder.resolve()}.")
+    if copies.added:
+        print(f"Added: {_numbers(copies.added)}.")
+    for copy in copies.outdated:
+        merged, kept = handout.upgrade(copy)
+        print(f"Upgraded {copy.name}.", *merged.summary(), sep="\n    ")
+        print(f"    Your old copy is kept as {kept.relative_to(folder)}.", flush=True)
+    _report(copies)
+    if copies.outdated or copies.replaced:
+        print("If one of these lessons is open, choose File > Reload Notebook from Disk.")
+    elif not any(copies):
+        print("Every lesson is up to date.")
+    return 1 if copies.unreadable else 0
 
 
 def _restore(args: Namespace) -> int:
@@ -98,6 +117,23 @@ def _folder(args: Namespace) -> Path:
         if sum(present) > len(present) / 2:  # one lesson among downloads is no course folder
             return here
     return DEFAULT_FOLDER
+
+
+def _report(copies: handout.HandedOut) -> None:
+    if copies.replaced:
+        numbers = _numbers(copies.replaced)
+        print(f"Replaced by the new edition, since you had not edited them: {numbers}.")
+    for copy, reason in copies.unreadable.items():
+        how = _how_to_run(f"restore {copy.name[:2]}", copy.parent)
+        print(f"{copy.name} is left as it is. {reason} To keep it and get a fresh copy, {how}")
+
+
+def _how_to_run(command: str, folder: Path) -> str:
+    where = f'"{folder.resolve()}"' if os.name == "nt" else shlex.quote(str(folder.resolve()))
+    return (
+        "run this in JupyterLab's terminal, or with `python run.py` in place of `rnnlib`:\n"
+        f"    rnnlib {command} {where}"
+    )
 
 
 def _numbers(copies: Sequence[Path]) -> str:

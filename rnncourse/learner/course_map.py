@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rnncourse.learner import record
 from rnncourse.learner.handout import lessons
+from rnncourse.learner.matching import CHECK_CALL
 
 # Each path's lessons, and those of which one must come first.
 PATHS = {
@@ -19,7 +20,6 @@ PATHS = {
     "Look inside": ((13, 14), (10,)),
     "Toward today": ((15, 16, 17), (12, 18)),
 }
-_CHECKED = re.compile(r"check(?:ed)?\((\w+)\)\Z")
 _HEADING = re.compile(r"^##+ (.+)", re.M)
 
 
@@ -101,7 +101,7 @@ def link_to_equation(exercise: str) -> str:
                 is_another_exercises = "`" in heading and f"`{exercise}`" not in heading
                 if "$$" in source and not is_another_exercises:
                     with_equation = heading
-            elif exercise in _CHECKED.findall(source):
+            elif exercise in CHECK_CALL.findall(source):
                 title = (with_equation or heading).replace("`", "")
                 address = f"{lesson.name}#{urllib.parse.quote(title.replace(' ', '-'))}"
                 return f'<div>Read again: <a href="{address}">{html.escape(title)}</a></div>'
@@ -111,7 +111,7 @@ def link_to_equation(exercise: str) -> str:
 def _stop(lesson: Path, passed: set[str]) -> Stop:
     # Read from the notebook, because the exercises' own modules would load torch.
     sources = ["".join(cell["source"]) for cell in json.loads(lesson.read_bytes())["cells"]]
-    names = {name for source in sources for name in _CHECKED.findall(source)}
+    names = {name for source in sources for name in CHECK_CALL.findall(source)}
     title = re.findall(r"^# (\d\d.*)", "\n".join(sources), re.MULTILINE)[0]
     return Stop(lesson.name, title, len(names & passed), len(names))
 

@@ -3,22 +3,33 @@
 import contextlib
 import sqlite3
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rnncourse.errors import CourseError
-from rnncourse.learner.editions import edition_of, inspect_copy, learners_copy
+from rnncourse.learner.editions import (
+    Notebook,
+    edition_of,
+    inspect_copy,
+    learners_copy,
+    original_cells,
+    read_notebook,
+)
 from rnnlib.files import is_taken, save_backup, write_atomically
+
+if TYPE_CHECKING:
+    from rnncourse.learner.merge import Merged
 
 OLD_COPIES = "old copies"
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 class HandedOut(NamedTuple):
-    """The copies that are new, that were replaced, and that are edited but out of date."""
+    """What was done with each copy that was missing or out of date."""
 
     added: list[Path]
-    upgraded: list[Path]
-    behind: list[Path]
+    replaced: list[Path]  # never edited
+    outdated: list[Path]  # edited, and left for `upgrade`
+    unreadable: dict[Path, str]  # with the reason why `upgrade` cannot take it
 
 
 def lessons() -> list[Path]:
@@ -43,17 +54,37 @@ def find_lesson(name: str) -> Path:
 def hand_out(folder: Path) -> HandedOut:
     """Add the lessons that `folder` lacks, and replace old ones that were never edited."""
     _prepare(folder)
-    result = HandedOut([], [], [])
+    result = HandedOut([], [], [], {})
     for lesson in lessons():
         target = folder / lesson.name
         if not is_taken(target):
-            result.added.append(_write_copy(lesson, target))
-        elif (copy := inspect_copy(target)).edition != edition_of(lesson):
-            if copy.is_edited:
-                result.behind.append(target)
-            else:
-                result.upgraded.append(_write_copy(lesson, target))
+            result.added.append(_write_trusted(learners_copy(lesson), target))
+        elif (copy := inspect_copy(target)).edition == edition_of(lesson):
+            continue
+        elif not copy.is_edited:
+            result.replaced.append(_write_trusted(learners_copy(lesson), target))
+        else:
+            try:
+                original_cells(read_notebook(target), lesson)
+                result.outdated.append(target)
+            except CourseError as error:
+                result.unreadable[target] = str(error)
     return result
+
+
+def upgrade(copy: Path) -> tuple["Merged", Path]:
+    """Merge an edited copy into its new edition. Return the merge, and where the old copy went."""
+    from rnncourse.learner.merge import merge  # loads IPython
+
+    lesson = find_lesson(copy.name)
+    edited, notebook = read_notebook(copy), learners_copy(lesson)
+    merged = merge(original_cells(edited, lesson), edited["cells"], notebook["cells"])
+    notebook["cells"] = merged.cells
+    if "kernelspec" in edited["metadata"]:
+        notebook["metadata"]["kernelspec"] = edited["metadata"]["kernelspec"]
+    kept = _back_up(copy)
+    _write_trusted(notebook, copy)
+    return merged, kept
 
 
 def left_off(folder: Path) -> Path:
@@ -70,8 +101,8 @@ def restore(lesson: Path, folder: Path) -> Path | None:
     _prepare(folder)
     target, kept = folder / lesson.name, None
     if target.exists() and inspect_copy(target).is_edited:
-        kept = save_backup(target, folder / OLD_COPIES / lesson.name)
-    _write_copy(lesson, target)
+        kept = _back_up(target)
+    _write_trusted(learners_copy(lesson), target)
     return kept
 
 
@@ -81,14 +112,24 @@ def expect_course_folder(folder: Path) -> None:
         raise CourseError(f"There is no course folder {folder}. Name the one with your lessons.")
 
 
-def _write_copy(lesson: Path, target: Path) -> Path:
+def _back_up(copy: Path) -> Path:
+    """Return where a copy is kept. A run that was interrupted may have kept it already."""
+    content = copy.read_bytes()
+    for kept in (copy.parent / OLD_COPIES).glob(f"{copy.stem}.old-*"):
+        if kept.is_file() and kept.read_bytes() == content:
+            return kept
+    return save_backup(copy, copy.parent / OLD_COPIES / copy.name)
+
+
+def _write_trusted(notebook: Notebook, target: Path) -> Path:
     import nbformat.sign  # slow to load, and most starts copy nothing
 
-    write_atomically(target, text := learners_copy(lesson))
+    text = nbformat.v4.writes(nbformat.from_dict(notebook)) + "\n"
     # JupyterLab shows widgets after a reload only in a notebook that it trusts. If we cannot sign
     # this one, it will do so itself at the first save.
     with contextlib.suppress(OSError, sqlite3.Error), nbformat.sign.NotebookNotary() as notary:
         notary.sign(nbformat.reads(text, as_version=4))
+    write_atomically(target, text)  # last, so that an interruption leaves no unsigned copy
     return target
 
 

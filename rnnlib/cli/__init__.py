@@ -15,6 +15,7 @@ from rnnlib.threads import limit_spinning
 INTERRUPTED = 130
 COURSE_COMMANDS = {
     "start": "copy the lessons into a folder, and open JupyterLab there",
+    "upgrade": "get the new edition of each lesson, with your work carried over",
     "restore": "get a fresh copy of a lesson, keeping the old",
     "progress": "show what you have done, and what to open next",
     "class": "set and grade assignments, on nbgrader",

@@ -11,7 +11,7 @@ from typing import Any
 from rnnlib.cli import main
 
 PACKAGES = ("", ".scratch", ".nn", ".probe", ".text", ".tasks", ".viz", ".exercises", ".classroom")
-COMMANDS = ("start", "restore", "progress", "train", "sample", "score", "explore")
+COMMANDS = ("start", "upgrade", "restore", "progress", "train", "sample", "score", "explore")
 CLASS_STEPS = ("init", "release", "grade", "mark", "export")
 
 

@@ -10,7 +10,6 @@ import nbformat.sign
 import pytest
 
 from rnncourse.learner import commands, handout
-from rnncourse.learner.editions import learners_copy
 from rnnlib import cli
 
 SEVEN = "07_input_gate.ipynb"
@@ -47,7 +46,7 @@ def test_a_copy_is_trusted_and_holds_no_output_and_none_of_our_tags(folder):
         assert tags <= {"exercise", "first-sitting"}
 
 
-def test_an_upgrade_replaces_what_was_never_edited_and_names_the_rest(folder, capsys):
+def test_start_replaces_what_was_never_edited_and_names_the_rest(folder, capsys):
     fresh = contents(folder)
     released = sorted(Path(__file__).parents[2].glob("released/0.1/lessons/*.ipynb"))
     for path in released:
@@ -89,8 +88,8 @@ def test_a_full_disk_during_a_restore_leaves_the_learners_notebook_in_place(fold
 
 
 def test_start_adds_only_what_is_missing(folder):
-    originals = {lesson.name: learners_copy(lesson).encode() for lesson in handout.lessons()}
-    assert contents(folder) == originals and len(originals) >= 11
+    originals = contents(folder)
+    assert set(originals) == {lesson.name for lesson in handout.lessons()} and len(originals) >= 11
     (folder / SEVEN).write_bytes(b"my work")
     (folder / "02_vanilla_rnn.ipynb").unlink()
     assert cli.main(["start", "--no-lab", str(folder)]) == 0
@@ -127,7 +126,7 @@ def test_one_lesson_among_downloads_is_not_taken_for_a_course_folder(tmp_path, m
     assert cli.main(["restore", "7"]) == 1 and contents(tmp_path) == {SEVEN: b"my work"}
 
 
-def test_the_notice_of_a_newer_edition_gives_a_command_for_that_folder(folder, monkeypatch, capsys):
+def test_the_notice_of_a_damaged_copy_gives_a_command_for_that_folder(folder, monkeypatch, capsys):
     fresh = contents(folder)
     (folder / SEVEN).write_bytes(b"my work")
     monkeypatch.chdir(folder.parent)
