@@ -25,7 +25,7 @@ from nbclient.exceptions import CellTimeoutError
 from nbformat import NotebookNode
 
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.learner.handout import find_lesson, lessons
+from rnncourse.learner.course_folder import find_lesson, lessons
 
 from students import save, solved_by_student
 

@@ -14,5 +14,5 @@ def parse_course_command(words: Sequence[str]) -> Namespace:
     subparsers = parser.add_subparsers(dest="command", required=True)
     commands.add_commands(subparsers)
     options.add_commands(subparsers)
-    ours, for_lab = commands.split_off_lab_options(words)
-    return parser.parse_args(ours, Namespace(for_lab=for_lab))
+    ours, lab_options = commands.split_lab_options(words)
+    return parser.parse_args(ours, Namespace(lab_options=lab_options))

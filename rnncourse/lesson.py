@@ -5,7 +5,7 @@ Importing this puts the kernel on one thread, so that a lesson keeps its pace on
 
 from rnncourse.diagrams import diagram
 from rnncourse.learner.answers import check, checked, progress
-from rnncourse.learner.breaks import catch_up
+from rnncourse.learner.catch_up import catch_up
 from rnncourse.learner.course_map import course_map
 from rnncourse.learner.predictions import guess, reveal
 from rnnlib.threads import use_one_thread

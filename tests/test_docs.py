@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rnncourse.learner import handout
+from rnncourse.learner import course_folder
 from tools import build, slides
 
 ROOT = Path(__file__).parent.parent
@@ -26,7 +26,7 @@ def test_examples_run_and_links_resolve(page, tmp_path):
 
 def test_the_readme_links_every_lesson():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert all(f"(notebooks/{lesson.name})" in readme for lesson in handout.lessons())
+    assert all(f"(notebooks/{lesson.name})" in readme for lesson in course_folder.lessons())
 
 
 @pytest.mark.slow

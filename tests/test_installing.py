@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rnncourse.learner import handout
+from rnncourse.learner.course_folder import lessons
 from rnnlib.text import PARROT
 
 ROOT = Path(__file__).parent.parent
@@ -73,7 +73,7 @@ def test_a_git_address_installs_the_same_files_as_the_wheel(tmp_path):
     _, rnnlib, from_git = install(as_git_address(tmp_path / "git"), tmp_path / "other")
     assert contents(from_git) == contents(from_wheel)
     run(rnnlib, "start", "course", "--no-lab", cwd=tmp_path)
-    assert (tmp_path / "course" / handout.lessons()[0].name).is_file()
+    assert (tmp_path / "course" / lessons()[0].name).is_file()
 
 
 @pytest.mark.slow
@@ -81,19 +81,19 @@ def test_install_start_upgrade_and_run_a_lesson(tmp_path):
     home, course = tmp_path / "été 1" / "env", tmp_path / "été 1" / "mes leçons"
     python, rnnlib, installed = install(as_wheel(tmp_path / "wheel"), home)
     run(rnnlib, "start", course, "--no-lab", cwd=tmp_path)
-    assert {path.name for path in course.iterdir()} == {path.name for path in handout.lessons()}
+    assert {path.name for path in course.iterdir()} == {path.name for path in lessons()}
     assert not [path for path in installed.rglob("*") if path.stem in ("source", "a1_rnn", "tools")]
     for asset in [*ROOT.glob("rnnlib/**/*.*"), *ROOT.glob("rnncourse/**/*.*")]:
         assert asset.suffix == ".pyc" or (installed / asset.relative_to(ROOT)).exists()
 
-    edited = course / handout.lessons()[1].name
+    edited = course / lessons()[1].name
     edited.write_text("my work", encoding="utf-8")
-    newer = handout.lessons()[2].read_text(encoding="utf-8").replace("vanilla", "upgraded")
-    for name in (edited.name, handout.lessons()[2].name, "99_new.ipynb"):  # as an upgrade would
+    newer = lessons()[2].read_text(encoding="utf-8").replace("vanilla", "upgraded")
+    for name in (edited.name, lessons()[2].name, "99_new.ipynb"):  # as an upgrade would
         (installed / "rnncourse/lessons" / name).write_text(newer, encoding="utf-8")
     run(rnnlib, "start", course, "--no-lab", cwd=tmp_path)
     assert edited.read_text("utf-8") == "my work"
-    for name in (handout.lessons()[2].name, "99_new.ipynb"):
+    for name in (lessons()[2].name, "99_new.ipynb"):
         assert "The upgraded RNN" in (course / name).read_text("utf-8")
     run(python, "-c", RUN_LESSON, cwd=course)
 

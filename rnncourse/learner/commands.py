@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rnncourse.errors import CourseError
-from rnncourse.learner import handout, record
+from rnncourse.learner import course_folder
 from rnncourse.learner.course_map import course_map
 from rnncourse.learner.lab import open_lab
 
@@ -38,26 +38,27 @@ def add_commands(commands: Any) -> None:
         )
 
 
-def split_off_lab_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Part our arguments from JupyterLab's. argparse would take `--port 8890` for a DIR."""
+def split_lab_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return our arguments, and JupyterLab's. argparse would take `--port 8890` for a DIR."""
     if "start" not in arguments[:1]:
         return list(arguments), []
     ours: list[str] = []
-    for_lab: list[str] = []
+    lab_options: list[str] = []
     for argument in arguments:
-        is_ours = argument in ("--no-lab", "-h", "--help") or not (for_lab or argument[:1] == "-")
-        (ours if is_ours else for_lab).append(argument)
-    return ours, for_lab
+        is_positional = not (lab_options or argument[:1] == "-")
+        is_ours = is_positional or argument in ("--no-lab", "-h", "--help")
+        (ours if is_ours else lab_options).append(argument)
+    return ours, lab_options
 
 
 def _start(args: Namespace) -> int:
-    folder, for_lab = _folder(args), args.for_lab
-    if args.no_lab and for_lab:
-        raise CourseError(f"With --no-lab, nothing would use {' '.join(for_lab)}.")
-    first_page = handout.left_off(folder.resolve())  # before an upgrade clears any outputs
-    copies = handout.hand_out(folder)
+    folder, lab_options = _folder(args), args.lab_options
+    if args.no_lab and lab_options:
+        raise CourseError(f"With --no-lab, nothing would use {' '.join(lab_options)}.")
+    first_page = course_folder.last_used_copy(folder.resolve())  # before any copy is replaced
+    copies = course_folder.copy_lessons(folder)
     added = len(copies.added)
-    kept = len(handout.lessons()) - added - len(copies.replaced)
+    kept = len(course_folder.lessons()) - added - len(copies.replaced)
     print(f"Your lessons are in {folder.resolve()}: {added} new, {kept} left as they were.")
     _report(copies)
     if copies.outdated:
@@ -68,19 +69,19 @@ def _start(args: Namespace) -> int:
     if args.no_lab:
         return 0
     print("Opening JupyterLab. To stop it, press Ctrl+C here twice.", flush=True)
-    return open_lab(first_page, for_lab)
+    return open_lab(first_page, lab_options)
 
 
 def _upgrade(args: Namespace) -> int:
     folder = _folder(args)
-    if not any((folder / lesson.name).exists() for lesson in handout.lessons()):
+    if not any((folder / lesson.name).exists() for lesson in course_folder.lessons()):
         raise CourseError(f"There are no lessons in {folder}. Name the folder that has yours.")
-    copies = handout.hand_out(folder)
+    copies = course_folder.copy_lessons(folder)
     print(f"Your lessons are in {folder.resolve()}.")
     if copies.added:
         print(f"Added: {_numbers(copies.added)}.")
     for copy in copies.outdated:
-        merged, kept = handout.upgrade(copy)
+        merged, kept = course_folder.upgrade(copy)
         print(f"Upgraded {copy.name}.", *merged.summary(), sep="\n    ")
         print(f"    Your old copy is kept as {kept.relative_to(folder)}.", flush=True)
     _report(copies)
@@ -92,8 +93,8 @@ def _upgrade(args: Namespace) -> int:
 
 
 def _restore(args: Namespace) -> int:
-    lesson, folder = handout.find_lesson(args.lesson), _folder(args)
-    kept = handout.restore(lesson, folder)
+    lesson, folder = course_folder.find_lesson(args.lesson), _folder(args)
+    kept = course_folder.restore(lesson, folder)
     print(f"{folder / lesson.name} is a fresh copy.")
     if kept:
         print(f"Your own is kept as {kept}.")
@@ -103,7 +104,7 @@ def _restore(args: Namespace) -> int:
 
 def _progress(args: Namespace) -> int:
     folder = _folder(args)
-    handout.expect_course_folder(folder)
+    course_folder.expect_course_folder(folder)
     print(course_map(folder))
     return 0
 
@@ -112,14 +113,14 @@ def _folder(args: Namespace) -> Path:
     """Return the folder named, or `my-course`, or the one that the terminal is in."""
     if args.folder:
         return args.folder.expanduser()
-    if not DEFAULT_FOLDER.exists() and (here := record.course_folder()):
-        present = [(here / lesson.name).exists() for lesson in handout.lessons()]
+    if not DEFAULT_FOLDER.exists() and (here := course_folder.find_course_folder()):
+        present = [(here / lesson.name).exists() for lesson in course_folder.lessons()]
         if sum(present) > len(present) / 2:  # one lesson among downloads is no course folder
             return here
     return DEFAULT_FOLDER
 
 
-def _report(copies: handout.HandedOut) -> None:
+def _report(copies: course_folder.CopyReport) -> None:
     if copies.replaced:
         numbers = _numbers(copies.replaced)
         print(f"Replaced by the new edition, since you had not edited them: {numbers}.")

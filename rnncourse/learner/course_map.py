@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from rnncourse.learner import record
-from rnncourse.learner.handout import lessons
+from rnncourse.learner import progress_file
+from rnncourse.learner.course_folder import find_course_folder, lessons
 from rnncourse.learner.matching import CHECK_CALL
 
 # Each path's lessons, and those of which one must come first.
-PATHS = {
+LEARNING_PATHS = {
     "Build it": (range(12), ()),
     "Use it": ((12, 18, 19), (10,)),
     "Look inside": ((13, 14), (10,)),
@@ -23,7 +23,7 @@ PATHS = {
 _HEADING = re.compile(r"^##+ (.+)", re.M)
 
 
-class Stop(NamedTuple):
+class LessonSummary(NamedTuple):
     """A lesson, with how many of its exercises have passed."""
 
     file: str
@@ -36,54 +36,58 @@ class Stop(NamedTuple):
 class CourseMap:
     """The lessons by number. It shows itself as text, or in a notebook with links."""
 
-    stops: dict[int, Stop]
+    summaries: dict[int, LessonSummary]
 
     @property
-    def up_next(self) -> Stop | None:
+    def next_lesson(self) -> LessonSummary | None:
         """The first unfinished lesson from the furthest one begun, or else before it."""
-        furthest = max((number for number, stop in self.stops.items() if stop.passed), default=0)
-        order = sorted(self.stops, key=lambda number: number < furthest)
-        stops = (self.stops[number] for number in order)
-        return next((stop for stop in stops if stop.passed < stop.exercises), None)
+        begun = [number for number, lesson in self.summaries.items() if lesson.passed]
+        furthest = max(begun, default=0)
+        order = sorted(self.summaries, key=lambda number: number < furthest)
+        summaries = (self.summaries[number] for number in order)
+        return next((lesson for lesson in summaries if lesson.passed < lesson.exercises), None)
 
     def __repr__(self) -> str:
         lines = []
-        for heading, stops in self._paths().items():
-            lines += [heading, *(f"  {stop.title:46}{_state(stop)}".rstrip() for stop in stops)]
-        stop = self.up_next
-        return "\n".join([*lines, "", f"Open next: {stop.file}" if stop else "All done."])
+        for heading, summaries in self._by_learning_path().items():
+            rows = (f"  {lesson.title:46}{_status_text(lesson)}".rstrip() for lesson in summaries)
+            lines += [heading, *rows]
+        lesson = self.next_lesson
+        return "\n".join([*lines, "", f"Open next: {lesson.file}" if lesson else "All done."])
 
     def _repr_html_(self) -> str:
-        def link(stop: Stop) -> str:
-            return f'<a href="{stop.file}">{html.escape(stop.title)}</a>'
+        def link(lesson: LessonSummary) -> str:
+            return f'<a href="{lesson.file}">{html.escape(lesson.title)}</a>'
 
-        def row(stop: Stop) -> str:
-            bar = "#009e73" if stop.passed == stop.exercises else "rgba(128,128,128,0.3)"
+        def row(lesson: LessonSummary) -> str:
+            bar = "#009e73" if lesson.passed == lesson.exercises else "rgba(128,128,128,0.3)"
             style = f"display:flex;gap:1em;margin:3px 0;padding:0 8px;border-left:4px solid {bar}"
-            state = f'<span style="margin-left:auto;white-space:nowrap">{_state(stop)}</span>'
-            return f'<div style="{style}">{link(stop)}{state}</div>'
+            status = _status_text(lesson)
+            span = f'<span style="margin-left:auto;white-space:nowrap">{status}</span>'
+            return f'<div style="{style}">{link(lesson)}{span}</div>'
 
         blocks = [
             f'<div style="break-inside:avoid;padding-bottom:8px"><strong>{heading}</strong>'
-            f"{''.join(map(row, stops))}</div>"
-            for heading, stops in self._paths().items()
+            f"{''.join(map(row, summaries))}</div>"
+            for heading, summaries in self._by_learning_path().items()
         ]
-        stop = self.up_next
-        ending = f"<strong>Open next:</strong> {link(stop)}" if stop else "All done."
+        lesson = self.next_lesson
+        ending = f"<strong>Open next:</strong> {link(lesson)}" if lesson else "All done."
         return f'<div style="columns:22em 2;max-width:56em">{"".join(blocks)}</div>{ending}'
 
-    def _paths(self) -> dict[str, list[Stop]]:
+    def _by_learning_path(self) -> dict[str, list[LessonSummary]]:
         paths = {}
-        for name, (numbers, needs) in PATHS.items():
-            after = f" (after lesson {' or '.join(map(str, needs))})" if needs else ""
-            paths[name + after] = [self.stops[number] for number in numbers]
+        for name, (numbers, prerequisites) in LEARNING_PATHS.items():
+            either = " or ".join(map(str, prerequisites))
+            after = f" (after lesson {either})" if either else ""
+            paths[name + after] = [self.summaries[number] for number in numbers]
         return paths
 
 
 def course_map(folder: Path | None = None) -> CourseMap:
     """Return the map for a course folder: by default, the one that this notebook is in."""
-    passed = record.read(folder or record.course_folder()).passed
-    return CourseMap({int(lesson.name[:2]): _stop(lesson, passed) for lesson in lessons()})
+    passed = progress_file.read(folder or find_course_folder()).passed
+    return CourseMap({int(lesson.name[:2]): _summarise(lesson, passed) for lesson in lessons()})
 
 
 @functools.cache
@@ -108,15 +112,15 @@ def link_to_equation(exercise: str) -> str:
     return ""
 
 
-def _stop(lesson: Path, passed: set[str]) -> Stop:
+def _summarise(lesson: Path, passed: set[str]) -> LessonSummary:
     # Read from the notebook, because the exercises' own modules would load torch.
     sources = ["".join(cell["source"]) for cell in json.loads(lesson.read_bytes())["cells"]]
     names = {name for source in sources for name in CHECK_CALL.findall(source)}
     title = re.findall(r"^# (\d\d.*)", "\n".join(sources), re.MULTILINE)[0]
-    return Stop(lesson.name, title, len(names & passed), len(names))
+    return LessonSummary(lesson.name, title, len(names & passed), len(names))
 
 
-def _state(stop: Stop) -> str:
-    if stop.passed == stop.exercises:
+def _status_text(lesson: LessonSummary) -> str:
+    if lesson.passed == lesson.exercises:
         return "done"
-    return f"{stop.passed} of {stop.exercises} exercises" if stop.passed else ""
+    return f"{lesson.passed} of {lesson.exercises} exercises" if lesson.passed else ""

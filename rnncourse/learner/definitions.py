@@ -68,7 +68,7 @@ def _is_removed(code: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _parse(source: str) -> ast.Module:
-    """Code that Python cannot compile defines nothing and uses nothing."""
+    """Parse a cell, with IPython's magics. One that does not compile gives an empty tree."""
     with warnings.catch_warnings(action="ignore"):  # they are for whoever runs the cell
         try:
             code = TransformerManager().transform_cell(source)

@@ -21,8 +21,8 @@ _EARLY_EDITIONS = Path(__file__).with_name("early_editions.json.gz")
 _LEARNERS_TAGS = ("exercise", "first-sitting")
 
 
-class Copy(NamedTuple):
-    """A notebook in a course folder. Its `edition` is empty if that is not known."""
+class CopyStatus(NamedTuple):
+    """The state of a learner's copy. Its `edition` is empty if that is not known."""
 
     edition: str
     is_edited: bool
@@ -60,20 +60,22 @@ def learners_copy(lesson: Path) -> Notebook:
     return notebook
 
 
-def inspect_copy(path: Path) -> Copy:
-    """Running cells is no edit. A file that cannot be read counts as edited, and so is kept."""
+def inspect_copy(path: Path) -> CopyStatus:
+    """Return a copy's edition, and whether it was edited or run. Unreadable counts as edited."""
     try:
         notebook = read_notebook(path)
     except CourseError:
-        return Copy("", is_edited=True)
-    now, then = _fingerprint(notebook["cells"]), _mark(notebook, "edition")
+        return CopyStatus("", is_edited=True)
+    now, then = _fingerprint(notebook["cells"]), _rnnlib_metadata(notebook, "edition")
     if not then and now in early_editions(path.name):
-        return Copy(now, is_edited=False)  # the first edition came with outputs
-    return Copy(then, now != then, any(cell.get("execution_count") for cell in notebook["cells"]))
+        return CopyStatus(now, is_edited=False)  # the first edition came with outputs
+    return CopyStatus(
+        then, now != then, any(cell.get("execution_count") for cell in notebook["cells"])
+    )
 
 
 def edition_of(lesson: Path) -> str:
-    """Return the edition of a built lesson."""
+    """Return the edition of a built lesson: a hash of its cells' text."""
     return _fingerprint(read_notebook(lesson)["cells"])
 
 
@@ -81,9 +83,9 @@ def original_cells(copy: Notebook, lesson: Path) -> list[Cell]:
     """Return the cells that a copy of `lesson` had before the learner edited it."""
     known = early_editions(lesson.name) | {edition_of(lesson): read_notebook(lesson)["cells"]}
     with contextlib.suppress(ValueError, zlib.error):  # if absent or damaged, it stays unknown
-        cells = json.loads(zlib.decompress(base64.b64decode(_mark(copy, "original"))))
+        cells = json.loads(zlib.decompress(base64.b64decode(_rnnlib_metadata(copy, "original"))))
         known[_fingerprint(cells)] = cells
-    edition = _mark(copy, "edition")
+    edition = _rnnlib_metadata(copy, "edition")
     if not edition:  # the first edition had no mark, and some editors drop it
         sources = {cell["source"] for cell in copy["cells"]}
         shared = {key: sum(cell["source"] in sources for cell in known[key]) for key in known}
@@ -103,7 +105,7 @@ def _read_early_editions() -> dict[str, dict[str, list[Cell]]]:
     return json.loads(gzip.decompress(_EARLY_EDITIONS.read_bytes()))
 
 
-def _mark(notebook: Notebook, key: str) -> str:
+def _rnnlib_metadata(notebook: Notebook, key: str) -> str:
     marks = notebook["metadata"].get("rnnlib")
     return str(marks.get(key, "")) if isinstance(marks, dict) else ""
 

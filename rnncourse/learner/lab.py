@@ -15,12 +15,19 @@ def open_lab(notebook: Path, options: Sequence[str]) -> int:
     ours = [] if any("default_url" in option for option in options) else [start_page]
     # With our own Python first on the path, `!pip` and the terminal use this environment.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    command = [sys.executable, "-m", "jupyterlab", *ours, *_plain_shell(options), *options]
+    command = [
+        sys.executable,
+        "-m",
+        "jupyterlab",
+        *ours,
+        *_non_login_shell_options(options),
+        *options,
+    ]
     # These settings save often, keep a double click from opening a hint, and hide nbgrader's menus
     # and Jupyter's news.
     settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
-    ours_too = {"PATH": path, "JUPYTER_CONFIG_PATH": os.pathsep.join(filter(None, settings))}
-    server = subprocess.Popen(command, cwd=notebook.parent, env={**os.environ, **ours_too})
+    environment = {"PATH": path, "JUPYTER_CONFIG_PATH": os.pathsep.join(filter(None, settings))}
+    server = subprocess.Popen(command, cwd=notebook.parent, env={**os.environ, **environment})
     while True:
         try:
             return server.wait()
@@ -28,8 +35,9 @@ def open_lab(notebook: Path, options: Sequence[str]) -> int:
             continue  # JupyterLab got the same Ctrl+C, and is asking whether to shut down
 
 
-def _plain_shell(options: Sequence[str]) -> list[str]:
-    """Started from a launcher or a script, Jupyter opens login shells, which can reset PATH."""
+def _non_login_shell_options(options: Sequence[str]) -> list[str]:
+    """Return the option that stops JupyterLab's terminal from resetting PATH, if it is needed."""
+    # Started from a launcher or a script, Jupyter would open login shells.
     if os.name == "nt" or sys.stdout.isatty() or any("terminado" in option for option in options):
         return []
     shell = shlex.quote(os.environ.get("SHELL") or "sh")

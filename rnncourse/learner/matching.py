@@ -69,7 +69,7 @@ def _calls_check(cell: Cell, name: str) -> bool:
 
 
 def _edit_score(cell: Cell, old: Cell) -> float:
-    """Most editors keep a cell's id. Its words find it after a cut, a split or a merge."""
+    """Score how likely `cell` is an edit of `old`: by its id, or by its words if that was lost."""
     return (cell.get("id") == old["id"]) + _overlap(cell, old, of_longer=False)
 
 

@@ -124,7 +124,7 @@ def _supply_definitions(
 
 
 def _carry(cell: Cell, cell_id: str) -> Cell:
-    """Outputs are left behind, since the result is signed as trusted."""
+    """Return a copy of a learner's cell with no outputs, since the result is signed as trusted."""
     carried = _cell(cell["cell_type"], cell["source"], cell_id)
     if cell["cell_type"] == "code":
         return carried | {"metadata": _tagged(cell["metadata"], _MAY_FAIL)}

@@ -11,47 +11,48 @@ import traitlets
 
 from rnncourse.checker.result import panel
 from rnncourse.errors import CourseError
-from rnncourse.learner import record
-from rnncourse.learner.record import Guess
+from rnncourse.learner import progress_file
+from rnncourse.learner.course_folder import find_course_folder
+from rnncourse.learner.progress_file import Guess
 from rnnlib.viz.widget import Widget
 
-_asked: dict[str, "Question"] = {}
+_guess_widgets: dict[str, "GuessWidget"] = {}
 
 
-def guess(name: str, *options: str, mine: Guess | None = None, unit: str = "") -> "Question":
-    """Offer the options, or with none a box for a number. Nothing waits for the answer.
+def guess(name: str, *options: str, mine: Guess | None = None, unit: str = "") -> "GuessWidget":
+    """Return a widget that asks for one of `options`, or else for a number. It does not block.
 
     Where widgets do not work, give the option's number, or your own number, as `mine`.
     A question that asks for a percentage has `unit="%"`.
     """
-    question = _asked[name] = Question(name, options, unit)
+    widget = _guess_widgets[name] = GuessWidget(name, options, unit)
     if mine is not None:
         chosen = dict[Guess, Guess](enumerate(options, start=1)).get(mine) if options else mine
-        if not question.allows(chosen):
+        if not widget.is_valid_guess(chosen):
             wanted = f"from 1 to {len(options)}" if options else "such as 2.5"
             raise CourseError(f"mine should be a number {wanted}, but is {mine!r}.")
-        if not question.closed:
-            question.value = chosen
-    return question
+        if not widget.closed:
+            widget.value = chosen
+    return widget
 
 
-def reveal(name: str, happened: str | Callable[[], str], tempting: str) -> "Comparison":
-    """Show the guess beside what happened, and why the tempting wrong guess tempts."""
+def reveal(name: str, happened: str | Callable[[], str], tempting: str) -> "GuessAndResult":
+    """Show the guess beside what happened, and why the common wrong guess is tempting."""
     try:
         result = happened() if callable(happened) else happened
     except NameError:  # a traceback would show this cell's folded source
         raise CourseError("Run the experiment above first, and then this cell.") from None
-    guessed, is_fixed = _earlier_guess(name)
-    question = _asked.get(name)
-    if guessed is not None and not is_fixed:
-        problem = record.add(record.course_folder(), revealed=[name])
-        if question:
-            question.closed, question.problem = True, problem
-    return Comparison(guessed, result, tempting, question.unit if question else "")
+    guessed, is_revealed = _earlier_guess(name)
+    widget = _guess_widgets.get(name)
+    if guessed is not None and not is_revealed:
+        problem = progress_file.add(find_course_folder(), revealed=[name])
+        if widget:
+            widget.closed, widget.problem = True, problem
+    return GuessAndResult(guessed, result, tempting, widget.unit if widget else "")
 
 
-class Question(Widget):
-    """The guess is saved as soon as it is made, and is fixed once the result has been shown."""
+class GuessWidget(Widget):
+    """Asks for a guess, saves it at once, and locks it when the result has been shown."""
 
     _module = Path(__file__).with_name("predictions.js")
 
@@ -67,13 +68,13 @@ class Question(Widget):
     def __init__(self, name: str, options: Sequence[str], unit: str) -> None:
         self._name = name
         super().__init__(options=list(options), unit=unit)
-        guessed, is_fixed = _earlier_guess(name)
-        if self.allows(guessed):
+        guessed, is_revealed = _earlier_guess(name)
+        if self.is_valid_guess(guessed):
             self.value = self.kept = guessed
-            self.closed = is_fixed
-        self.observe(self._keep, "value")
+            self.closed = is_revealed
+        self.observe(self._save_guess, "value")
 
-    def allows(self, value: object) -> bool:
+    def is_valid_guess(self, value: object) -> bool:
         """Say whether this is a guess that could be made here."""
         if self.options:
             return value in self.options
@@ -88,14 +89,14 @@ class Question(Widget):
         fixed = ["It is fixed, since you have seen the result."] * self.closed
         return {"text/plain": "\n".join([*lines, said, *fixed])}, {}
 
-    def _keep(self, _change: object) -> None:
-        if self.allows(self.value) and not self.closed:
-            self.problem = record.add(record.course_folder(), guesses={self._name: self.value})
+    def _save_guess(self, _change: object) -> None:
+        if self.is_valid_guess(self.value) and not self.closed:
+            self.problem = progress_file.add(find_course_folder(), guesses={self._name: self.value})
             self.kept = self.value
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class GuessAndResult:
     """A guess and a result. With no guess, the result stays folded."""
 
     guessed: Guess | None
@@ -123,7 +124,7 @@ class Comparison:
 
 def _earlier_guess(name: str) -> tuple[Guess | None, bool]:
     """Return the guess made in this kernel, or else the saved one, and whether it is fixed."""
-    if question := _asked.get(name):
-        return question.kept, question.closed
-    saved = record.read(record.course_folder())
+    if widget := _guess_widgets.get(name):
+        return widget.kept, widget.closed
+    saved = progress_file.read(find_course_folder())
     return saved.guesses.get(name), name in saved.revealed

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rnncourse.learner import record
+from rnncourse.learner import progress_file
 from rnnlib import load
 from rnnlib.nn import sample
 
@@ -24,8 +24,8 @@ def test_a_progress_file_of_format_1_opens_whole_and_loses_nothing_when_added_to
     then = json.loads(
         shutil.copy(HERE / "0.2/progress.json", tmp_path / ".progress.json").read_bytes()
     )
-    assert not record.add(tmp_path, ["softmax"])
-    now = record.read(tmp_path)
+    assert not progress_file.add(tmp_path, ["softmax"])
+    now = progress_file.read(tmp_path)
     assert (now.passed, now.guesses) == ({*then["passed"], "softmax"}, then["guesses"])
 
 

@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from rnncourse.checker.catalogue import exercises_of
-from rnncourse.learner import handout
+from rnncourse.learner import course_folder
 from tools import build, sources
 from tools.sources import exercise_in, lesson_sources, reading_copy
 
@@ -34,7 +34,9 @@ def signatures(code):
 
 
 def test_every_notebook_has_a_source():
-    assert [path.stem for path in handout.lessons()] == [path.stem for path in lesson_sources()]
+    assert [path.stem for path in course_folder.lessons()] == [
+        path.stem for path in lesson_sources()
+    ]
 
 
 @each_lesson

@@ -13,7 +13,7 @@ import pytest
 from pages import numbers, press
 from playwright.sync_api import expect
 
-from rnncourse.learner.handout import lessons
+from rnncourse.learner.course_folder import lessons
 from rnnlib import trace
 from tools.site import tour, widgets
 

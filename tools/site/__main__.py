@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 
-from rnncourse.learner.handout import lessons
+from rnncourse.learner.course_folder import lessons
 from tools.site import reference
 from tools.site.lessons import prepare_for_reading
 from tools.site.tour import front_page

@@ -17,8 +17,8 @@ NOTEBOOK_U = np.eye(5)
 
 @pytest.fixture(autouse=True)
 def fresh_kernel(monkeypatch):
-    answers.latest.clear()
-    monkeypatch.setattr("rnncourse.learner.answers._used_by_this_cell", {})
+    answers.kernel_statuses.clear()
+    monkeypatch.setattr("rnncourse.learner.answers._stand_ins_used", {})
 
 
 def edited(name, *edits):

@@ -4,20 +4,20 @@ import shutil
 
 import pytest
 
-from rnncourse.learner import answers, breaks, predictions
+from rnncourse.learner import answers, catch_up, predictions
 from rnnlib import cli
 
 
 @pytest.fixture(scope="session")
-def handed_out(tmp_path_factory):
+def fresh_folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("learner") / "mon cours d'été"
     assert cli.main(["start", str(path), "--no-lab"]) == 0
     return path
 
 
 @pytest.fixture
-def folder(handed_out, tmp_path, monkeypatch):
-    path = shutil.copytree(handed_out, tmp_path / handed_out.name)
+def folder(fresh_folder, tmp_path, monkeypatch):
+    path = shutil.copytree(fresh_folder, tmp_path / fresh_folder.name)
     monkeypatch.chdir(path)
     return path
 
@@ -26,11 +26,11 @@ def folder(handed_out, tmp_path, monkeypatch):
 def restart_kernel():
     def restart():
         for memory in (
-            answers.latest,
-            answers._said,
-            answers._used_by_this_cell,
-            breaks._failed,
-            predictions._asked,
+            answers.kernel_statuses,
+            answers._warnings_shown,
+            answers._stand_ins_used,
+            catch_up._failed_breaks,
+            predictions._guess_widgets,
         ):
             memory.clear()
 

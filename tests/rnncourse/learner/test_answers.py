@@ -5,7 +5,7 @@ from itertools import accumulate
 import pytest
 
 from rnncourse.checker import catalogue
-from rnncourse.learner import record
+from rnncourse.learner import progress_file
 from rnncourse.lesson import check, checked, progress
 
 
@@ -32,7 +32,7 @@ def test_our_code_earns_no_credit(folder):
     assert not check(stand_in) and checked(stand_in) is stand_in
     assert "Write your own" in str(check(lambda numbers: stand_in(numbers), "running_total"))
     assert check(catalogue.find("running_total").reference)
-    assert "0 of 3" in str(progress(0)) and not record.read(folder).passed
+    assert "0 of 3" in str(progress(0)) and not progress_file.read(folder).passed
 
 
 def test_a_pass_outlasts_the_kernel_and_a_fresh_copy(folder, restart_kernel):
@@ -42,11 +42,11 @@ def test_a_pass_outlasts_the_kernel_and_a_fresh_copy(folder, restart_kernel):
     checked(blank, "running_total")
     assert "1 of 3" in str(progress(0))
     check(lambda numbers: list(numbers), "running_total")
-    assert progress(0).statuses["running_total"] == "failed" and record.read(folder).passed
+    assert progress(0).statuses["running_total"] == "failed" and progress_file.read(folder).passed
 
 
 def test_a_file_that_cannot_be_written_is_mentioned_once_and_stops_nothing(folder):
-    (folder / record.FILE).mkdir()
+    (folder / progress_file.FILE_NAME).mkdir()
     first, second = check(running_total), check(running_total)
     assert first and second and "not being saved" in str(first) and not second.sentences
     assert "1 of 3" in str(progress(0))

@@ -8,7 +8,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from rnncourse.learner import record
+from rnncourse.learner import progress_file
 
 import lab
 
@@ -75,7 +75,7 @@ def test_typing_a_guess_by_keyboard_and_a_pass_all_last_with_no_saving(opened, s
     expect(page.get_by_text("is called overfitting")).to_be_hidden()
     lab.run_cell(page, "guess(")
     expect(question.get_by_role("status").first).to_contain_text("Your guess is fixed")
-    assert "encode" in record.read(server[2]).passed
+    assert "encode" in progress_file.read(server[2]).passed
 
     number = lab.run_cell(page, "bracket out of view")
     for typed, said in [

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rnncourse.learner import handout
+from rnncourse.learner import course_folder
 from rnncourse.learner.editions import early_editions, learners_copy
 from rnncourse.learner.matching import exercise_name
 from rnncourse.learner.merge import HEADING, merge
@@ -125,7 +125,7 @@ def test_splitting_a_cell_does_not_make_its_text_the_learners():
 
 @functools.cache
 def editions(number):
-    lesson = handout.lessons()[number]
+    lesson = course_folder.lessons()[number]
     new = learners_copy(lesson)["cells"]
     return [*early_editions(lesson.name).values(), new], new
 

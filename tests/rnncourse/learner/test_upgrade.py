@@ -12,7 +12,7 @@ import nbformat.sign
 import pytest
 
 from rnncourse.checker import catalogue
-from rnncourse.learner import handout
+from rnncourse.learner import course_folder
 from rnncourse.learner.editions import early_editions, inspect_copy
 from rnncourse.learner.matching import exercise_name
 from rnnlib import cli
@@ -54,8 +54,8 @@ def outdated(folder):
 @pytest.fixture
 def revise(tmp_path, monkeypatch):
     """Return a function that makes a later edition of lesson 07."""
-    lesson = Path(shutil.copy(handout.find_lesson("7"), tmp_path))
-    monkeypatch.setattr(handout, "lessons", lambda: [lesson])
+    lesson = Path(shutil.copy(course_folder.find_lesson("7"), tmp_path))
+    monkeypatch.setattr(course_folder, "lessons", lambda: [lesson])
 
     def revise():
         notebook = nbformat.read(lesson, 4)
@@ -91,7 +91,7 @@ def test_it_carries_work_over_keeps_the_old_copy_and_is_then_done(outdated, caps
     assert f"Upgraded {SEVEN}.\n    Answers in place: 3. Cells of your own: 1." in said
     assert str(Path(OLD_SEVEN)) in said and after[OLD_SEVEN] == before[SEVEN]
     assert {name for name in before if after[name] != before[name]} == {TWO, SEVEN}
-    expect_solved_copy_of(nbformat.read(handout.find_lesson("7"), 4), outdated / SEVEN)
+    expect_solved_copy_of(nbformat.read(course_folder.find_lesson("7"), 4), outdated / SEVEN)
     assert cli.main(["upgrade"]) == cli.main(["start", "--no-lab"]) == 0
     said = capsys.readouterr().out
     assert contents(outdated) == after and "up to date" in said and "newer edition" not in said

@@ -9,7 +9,7 @@ import nbformat
 import nbformat.sign
 import pytest
 
-from rnncourse.learner import commands, handout
+from rnncourse.learner import commands, course_folder
 from rnnlib import cli
 
 SEVEN = "07_input_gate.ipynb"
@@ -35,7 +35,7 @@ def write_in_it(notebook):
 
 
 def test_a_copy_is_trusted_and_holds_no_output_and_none_of_our_tags(folder):
-    for lesson in handout.lessons():
+    for lesson in course_folder.lessons():
         copy = nbformat.read(folder / lesson.name, 4)
         nbformat.validate(copy)
         with nbformat.sign.NotebookNotary() as notary:
@@ -70,11 +70,11 @@ def test_a_copy_of_this_edition_is_left_in_peace(folder, capsys):
 
 def test_jupyterlab_opens_on_the_lesson_that_was_last_worked_on(folder):
     first = folder / "00_start_here.ipynb"
-    assert handout.left_off(folder) == first
+    assert course_folder.last_used_copy(folder) == first
     for when, (path, edit) in enumerate([(folder / SEVEN, write_in_it), (first, run_it)]):
         change(path, edit)
         os.utime(path, (10**9 + when, 10**9 + when))  # long before the untouched ones were written
-        assert handout.left_off(folder) == path
+        assert course_folder.last_used_copy(folder) == path
 
 
 def test_a_full_disk_during_a_restore_leaves_the_learners_notebook_in_place(folder, monkeypatch):
@@ -89,7 +89,10 @@ def test_a_full_disk_during_a_restore_leaves_the_learners_notebook_in_place(fold
 
 def test_start_adds_only_what_is_missing(folder):
     originals = contents(folder)
-    assert set(originals) == {lesson.name for lesson in handout.lessons()} and len(originals) >= 11
+    assert (
+        set(originals) == {lesson.name for lesson in course_folder.lessons()}
+        and len(originals) >= 11
+    )
     (folder / SEVEN).write_bytes(b"my work")
     (folder / "02_vanilla_rnn.ipynb").unlink()
     assert cli.main(["start", "--no-lab", str(folder)]) == 0
@@ -110,7 +113,7 @@ def test_restore_keeps_every_old_copy(folder, name):
     assert contents(folder) == before | kept
 
 
-@pytest.mark.parametrize("below", [".", handout.OLD_COPIES])
+@pytest.mark.parametrize("below", [".", course_folder.OLD_COPIES])
 def test_a_terminal_in_the_course_folder_needs_no_dir(folder, monkeypatch, below):
     fresh = contents(folder)
     (folder / SEVEN).write_bytes(b"my work")
@@ -142,7 +145,7 @@ def test_an_interrupted_copy_leaves_no_half_lesson(tmp_path, monkeypatch):
 
     monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        handout.hand_out(tmp_path)
+        course_folder.copy_lessons(tmp_path)
     assert contents(tmp_path) == {}
 
 
@@ -153,7 +156,7 @@ def test_mistakes_get_a_message_and_change_nothing(folder, capsys):
         (["restore", "7", str(folder / "typo")], "There is no course folder"),
         (["start", str(folder / SEVEN), "--no-lab"], "is a file"),
         (["start", str(folder / SEVEN / "below"), "--no-lab"], "Choose a folder that you can"),
-        (["restore", "7", str(handout.lessons()[0].parent)], "holds the original lessons"),
+        (["restore", "7", str(course_folder.lessons()[0].parent)], "holds the original lessons"),
         (["start", str(folder), "--no-lab", "--port=1"], "nothing would use --port=1"),
     ]:
         assert cli.main(arguments) == 1
@@ -167,5 +170,5 @@ def test_other_options_go_to_jupyterlab(tmp_path, monkeypatch, given, used):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(commands, "open_lab", lambda *arguments: opened.append(arguments) or 7)
     assert cli.main(["start", *given, "--port", "8890", "--no-browser"]) == 7
-    first = tmp_path.resolve() / used / handout.lessons()[0].name
+    first = tmp_path.resolve() / used / course_folder.lessons()[0].name
     assert opened == [(first, ["--port", "8890", "--no-browser"])] and first.exists()

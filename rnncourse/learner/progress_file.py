@@ -1,6 +1,5 @@
 """The progress file: passed exercises and guesses. docs/setup.md describes its format."""
 
-import contextlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -9,16 +8,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from rnncourse.learner.handout import lessons
 from rnnlib.files import save_backup, write_atomically
 
-FILE, FORMAT = ".progress.json", 1
+FILE_NAME, FORMAT = ".progress.json", 1
 LOCK_SECONDS = 2
 Guess = str | float
 
 
 @dataclass
-class Record:
+class SavedProgress:
     """The exercises that have ever passed, the guesses, and those whose result has been shown."""
 
     passed: set[str] = field(default_factory=set)
@@ -26,25 +24,16 @@ class Record:
     revealed: set[str] = field(default_factory=set)
 
 
-class _Damaged(Exception):
-    """The file is not a record."""
+class _DamagedFileError(Exception):
+    """The file is not a valid progress file."""
 
 
-def course_folder() -> Path | None:
-    """Return the folder of lessons that this kernel runs in, if it does."""
-    with contextlib.suppress(OSError):
-        for folder in (Path.cwd(), Path.cwd().parent):  # old copies lie one level down
-            if folder != lessons()[0].parent and any((folder / n.name).exists() for n in lessons()):
-                return folder
-    return None
-
-
-def read(folder: Path | None) -> Record:
-    """Return what is kept in the folder. What cannot be read counts as nothing."""
+def read(folder: Path | None) -> SavedProgress:
+    """Return a folder's saved progress, which is empty if the file cannot be read."""
     try:
-        return _read(folder / FILE) if folder else Record()
-    except (OSError, _Damaged):
-        return Record()
+        return _read(folder / FILE_NAME) if folder else SavedProgress()
+    except (OSError, _DamagedFileError):
+        return SavedProgress()
 
 
 def add(
@@ -53,10 +42,10 @@ def add(
     guesses: Mapping[str, Guess] = {},
     revealed: Iterable[str] = (),
 ) -> str:
-    """Add to the folder's record. Return a sentence if anything went wrong, and never raise."""
+    """Add to a folder's saved progress. Return a warning if that fails, and never raise."""
     if folder is None:
         return ""
-    file, remark = folder / FILE, ""
+    file, warning = folder / FILE_NAME, ""
     try:
         # Another open lesson may be adding to it at the same moment.
         with FileLock(file.with_suffix(".lock"), timeout=LOCK_SECONDS):
@@ -64,25 +53,25 @@ def add(
                 raise PermissionError("it is read-only")
             try:
                 old = _read(file)
-            except _Damaged:
-                old = Record()
-                remark = f"{file} was damaged, so it starts anew, beside {save_backup(file).name}."
+            except _DamagedFileError:
+                old = SavedProgress()
+                warning = f"{file} was damaged, so it starts anew, beside {save_backup(file).name}."
             new = {"passed": sorted({*old.passed, *passed}), "guesses": {**old.guesses, **guesses}}
             if shown := sorted({*old.revealed.difference(guesses), *revealed}):
                 new["revealed"] = shown
             write_atomically(file, json.dumps({"format": FORMAT, **new}, indent=1) + "\n")
     except OSError as error:
         return f"Your progress is not being saved in {file}: {error}. The lesson still works."
-    return remark
+    return warning
 
 
-def _read(file: Path) -> Record:
+def _read(file: Path) -> SavedProgress:
     try:
         data = json.loads(file.read_bytes())
     except FileNotFoundError:
-        return Record()
+        return SavedProgress()
     except (ValueError, RecursionError):
-        raise _Damaged from None
+        raise _DamagedFileError from None
     match data:
         case {"format": int(version)} if version > FORMAT:
             raise PermissionError("it was written by a newer rnnlib")
@@ -91,5 +80,5 @@ def _read(file: Path) -> Record:
             and all(isinstance(name, str) for name in passed + revealed)
             and all(isinstance(guess, str | int | float) for guess in guesses.values())
         ):
-            return Record(set(passed), guesses, set(revealed))
-    raise _Damaged
+            return SavedProgress(set(passed), guesses, set(revealed))
+    raise _DamagedFileError

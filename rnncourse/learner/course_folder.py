@@ -1,4 +1,4 @@
-"""Copying lessons into a learner's folder, without ever overwriting their work."""
+"""A learner's folder: copying, upgrading and restoring its lessons, with no loss of work."""
 
 import contextlib
 import sqlite3
@@ -23,7 +23,7 @@ OLD_COPIES = "old copies"
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
-class HandedOut(NamedTuple):
+class CopyReport(NamedTuple):
     """What was done with each copy that was missing or out of date."""
 
     added: list[Path]
@@ -51,10 +51,19 @@ def find_lesson(name: str) -> Path:
     raise CourseError(f"There is no lesson {name!r}. Give the number or name of one of: {known}.")
 
 
-def hand_out(folder: Path) -> HandedOut:
+def find_course_folder() -> Path | None:
+    """Return the course folder that this process runs in, or None if it runs elsewhere."""
+    with contextlib.suppress(OSError):
+        for folder in (Path.cwd(), Path.cwd().parent):  # old copies lie one level down
+            if folder != lessons()[0].parent and any((folder / n.name).exists() for n in lessons()):
+                return folder
+    return None
+
+
+def copy_lessons(folder: Path) -> CopyReport:
     """Add the lessons that `folder` lacks, and replace old ones that were never edited."""
     _prepare(folder)
-    result = HandedOut([], [], [], {})
+    result = CopyReport([], [], [], {})
     for lesson in lessons():
         target = folder / lesson.name
         if not is_taken(target):
@@ -87,7 +96,7 @@ def upgrade(copy: Path) -> tuple["Merged", Path]:
     return merged, kept
 
 
-def left_off(folder: Path) -> Path:
+def last_used_copy(folder: Path) -> Path:
     """Return the copy that the learner saved last, or else the first lesson's."""
     copies = [folder / lesson.name for lesson in lessons()]
     states = {path: inspect_copy(path) for path in copies if path.is_file()}
@@ -107,13 +116,13 @@ def restore(lesson: Path, folder: Path) -> Path | None:
 
 
 def expect_course_folder(folder: Path) -> None:
-    """Refuse a folder that is not there."""
+    """Raise a CourseError unless the folder exists."""
     if not folder.is_dir():
         raise CourseError(f"There is no course folder {folder}. Name the one with your lessons.")
 
 
 def _back_up(copy: Path) -> Path:
-    """Return where a copy is kept. A run that was interrupted may have kept it already."""
+    """Copy a file into `old copies`, unless it is there already, and return its path there."""
     content = copy.read_bytes()
     for kept in (copy.parent / OLD_COPIES).glob(f"{copy.stem}.old-*"):
         if kept.is_file() and kept.read_bytes() == content:

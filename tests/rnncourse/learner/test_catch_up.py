@@ -7,7 +7,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
 from rnncourse.errors import CourseError
-from rnncourse.learner import breaks
+from rnncourse.learner import answers
 from rnncourse.lesson import catch_up
 
 IMPORTS = "from rnncourse.lesson import checked, guess, reveal"
@@ -24,7 +24,7 @@ def variables(tmp_path, monkeypatch):
     monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "mine.ipynb"))
     monkeypatch.chdir(tmp_path)
     shell = InteractiveShell(user_module=type(inspect)("lesson"))
-    monkeypatch.setattr(breaks, "get_ipython", lambda: shell)
+    monkeypatch.setattr("rnncourse.learner.catch_up.get_ipython", lambda: shell)
     return shell.user_ns
 
 
@@ -69,8 +69,8 @@ def test_with_no_saved_notebook_the_courses_copy_is_run(variables, tmp_path, mon
     (tmp_path / "course").mkdir()
     done = "weighted_sums = None  # checked(weighted_sums)"
     ours = save(tmp_path / "course/00.ipynb", done, BLANK, "total = running_total([1, 2])")
-    monkeypatch.setattr(breaks, "lessons", lambda: [ours])
-    variables["weighted_sums"], breaks.latest["weighted_sums"] = "mine", "passed"
+    monkeypatch.setattr("rnncourse.learner.catch_up.lessons", lambda: [ours])
+    variables["weighted_sums"], answers.kernel_statuses["weighted_sums"] = "mine", "passed"
     catch_up(after="running_total")
     assert "Our answers stand in" in capsys.readouterr().out
     assert variables["total"] == [1, 3] and variables["weighted_sums"] == "mine"

@@ -1,4 +1,4 @@
-"""Coming back after a break, without running the first half's experiments again."""
+"""`catch_up`: rerunning a lesson's first half after a break, without its slow experiments."""
 
 import contextlib
 import json
@@ -13,11 +13,11 @@ from IPython.core.getipython import get_ipython
 from IPython.utils.capture import capture_output
 
 from rnncourse.errors import CourseError
-from rnncourse.learner.answers import forget_uses, latest
-from rnncourse.learner.handout import lessons
+from rnncourse.learner.answers import clear_stand_in_uses, kernel_statuses
+from rnncourse.learner.course_folder import lessons
 
 _PREDICT = re.compile(r"^(guess|reveal)\(", re.MULTILINE)
-_failed: set[str] = set()  # the breaks at which this kernel's last try left something out
+_failed_breaks: set[str] = set()  # the breaks at which this kernel's last try left something out
 
 
 def catch_up(*, after: str) -> None:
@@ -27,7 +27,7 @@ def catch_up(*, after: str) -> None:
     Colab, the course's own copy of the lesson is run.
     """
     shell = get_ipython()
-    if shell is None or (after in latest and after not in _failed):
+    if shell is None or (after in kernel_statuses and after not in _failed_breaks):
         print("This kernel has run the first half already.")
         return
     # JupyterLab names the open notebook, which may be a copy. Other editors do not.
@@ -36,17 +36,18 @@ def catch_up(*, after: str) -> None:
     sources = saved or [
         source
         for source in _code_above(after, lessons())
-        if not any(f"checked({name})" in source for name in latest)  # keep the learner's answer
+        # An exercise that was run in this kernel keeps the learner's answer.
+        if not any(f"checked({name})" in source for name in kernel_statuses)
     ]
     if not sources:
         raise CourseError(f"No lesson has a break after {after!r}. Run the cells above this one.")
-    _failed.add(after)
+    _failed_breaks.add(after)
     if failures := [failure for source in sources if (failure := _run_quietly(shell, source))]:
         raise CourseError(
             f"Not caught up. {failures[0]}\nFix that cell, save the notebook, and run this cell "
             "again."
         )
-    _failed.remove(after)
+    _failed_breaks.remove(after)
     if saved:
         print("Caught up: your answers and the first half's variables are back.")
     else:
@@ -87,5 +88,5 @@ def _run_quietly(shell: Any, source: str) -> str:
             return f"This cell failed:\n    {opening}\n    ...\n{''.join(cause).strip()}"
         finally:
             shell.events.trigger("post_execute")  # or its figures would be drawn under our cell
-            forget_uses()
+            clear_stand_in_uses()
     return ""
