@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rnnlib.arrays import cast_like, tanh, to_numpy
+from rnnlib.arrays import cast_like, to_numpy
 from rnnlib.cell import Cell, Override, Signals
-from rnnlib.probe.equations import agree, find_update
+from rnnlib.probe.equations import agree, find_update, lstm_output
 from rnnlib.taps import listening
 
 
@@ -61,10 +61,10 @@ def edited(cell: Cell, edits: Sequence[Edit], steps: Iterable[int]) -> Cell:
     if not edits:
         return cell
     clock, takes_override = iter(steps), "override" in inspect.signature(cell.step).parameters
-    structure: _Structure | None = None
+    dependencies: _Dependencies | None = None
 
     def step(*arguments: Any) -> Signals:
-        nonlocal structure
+        nonlocal dependencies
         now, offered = next(clock), set()
         if not (due := [edit for edit in edits if edit.acts_at(now)]):
             return cell.step(*arguments)
@@ -80,8 +80,8 @@ def edited(cell: Cell, edits: Sequence[Edit], steps: Iterable[int]) -> Cell:
         with listening(override):
             signals = cell.step(*arguments, **({"override": override} if takes_override else {}))
         if not offered:
-            structure = structure or _Structure(cell, arguments[:-1])
-            signals = structure.recompute(signals, arguments[1:], override)
+            dependencies = dependencies or _Dependencies(cell, arguments[:-1])
+            signals = dependencies.recompute(signals, arguments[1:], override)
         if missed := sorted({edit.signal for edit in due} - offered):
             names = ", ".join(sorted(offered))
             raise ValueError(f"There is no signal {missed[0]!r} to edit. Choose from {names}.")
@@ -90,7 +90,7 @@ def edited(cell: Cell, edits: Sequence[Edit], steps: Iterable[int]) -> Cell:
     return replace(cell, step=step)
 
 
-class _Structure:
+class _Dependencies:
     """Which signals of an untapped step depend on which, found by running it on random numbers."""
 
     def __init__(self, cell: Cell, arguments: Sequence[Any]) -> None:
@@ -116,6 +116,7 @@ class _Structure:
         states = enumerate(self.carries, start=1)
         found = (find_update(base, name, drawn[k][None]) for k, name in states)
         self.updates = [update for update in found if update]
+        self.has_lstm_output = {"c", "h"} <= base.keys() and agree(lstm_output(base), base["h"])
 
     def _perturbations(self, drawn: dict[Any, Any]) -> Iterator[dict[Any, Any]]:
         for key, values in drawn.items():
@@ -132,8 +133,8 @@ class _Structure:
         equations: dict[str, Any] = {
             u.memory: lambda s, u=u: u.value(s, before[u.memory]) for u in self.updates
         }
-        if "c" in signals and "h" in signals:
-            equations.setdefault("h", lambda s: s.get("o", 1) * tanh(s["c"]))
+        if self.has_lstm_output:
+            equations.setdefault("h", lstm_output)
         for name, equation in equations.items():
             if agree(equation(signals), signals[name]):
                 new[name] = override(name, equation(new))

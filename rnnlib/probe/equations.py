@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rnnlib.arrays import to_numpy
+from rnnlib.arrays import tanh, to_numpy
 
 Values = Mapping[str, Any]
 SAMPLE = np.s_[:8, :1, :8]  # enough of a run to rule out most equations
@@ -52,6 +52,11 @@ def standard_update(signals: Values, memory: str) -> Update | None:
     if memory == "h" and "z" in signals and "n" in signals:
         return Update("h", (Factor("z"),), (Factor("z", complement=True), Factor("n")))
     return None
+
+
+def lstm_output(signals: Values) -> Any:
+    """Return the `h` that an LSTM would make of these signals. A missing gate counts as open."""
+    return signals.get("o", 1) * tanh(signals["c"])
 
 
 def find_update(signals: Values, memory: str, before: Any, skipped: Any = False) -> Update | None:

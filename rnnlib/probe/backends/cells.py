@@ -171,10 +171,8 @@ class CellModel:
             return self.network.run(xs, state, edits, first)
 
     def _embedded(self, ids: Array) -> Array:
-        size, known = (
-            self.network.input_size if self.table is None else len(self.table),
-            ids != UNKNOWN,
-        )
+        known = ids != UNKNOWN
+        size = self.network.input_size if self.table is None else len(self.table)
         expect_ids("ids", ids * known, size)
         if self.table is None:
             return ids[..., None] == np.arange(size)

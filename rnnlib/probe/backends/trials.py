@@ -58,7 +58,8 @@ def choose_layout(runner: Runner, readings: Sequence[Reading], layouts: Sequence
     if not fits:
         raise TypeError(
             f"The model cannot be called on one sequence alone: {errors[0]}. Pass call=, a "
-            "function that takes the text or series, calls the model, and returns its output."
+            "function that takes the text or series, calls the model as your own code does, with "
+            "any state, lengths or full batch that it needs, and returns that sequence's output."
         ) from errors[0]
     inputs, runner.layout = fits[max(fits)]
     return inputs

@@ -7,7 +7,7 @@ import numpy as np
 
 from rnnlib.arrays import Array
 from rnnlib.probe import Trace, half_lives, saturation
-from rnnlib.probe.equations import agree, standard_update
+from rnnlib.probe.equations import agree, lstm_output, standard_update
 from rnnlib.probe.inputs import Text
 from rnnlib.probe.model import Model
 from rnnlib.probe.predict import outputs_of, probs_of, surprise_at
@@ -97,7 +97,7 @@ def _kind(run: Trace) -> dict[str, Any]:
     shows = "c" in run and "h" in run and run["c"].shape == run["h"].shape
     if shows:
         s = run.first_steps(_STEPS_CHECKED)
-        shows = agree(np.where(s.overwritten("h"), s["h"], s.get("o", 1) * np.tanh(s["c"])), s["h"])
+        shows = agree(np.where(s.overwritten("h"), s["h"], lstm_output(s)), s["h"])
     return {"update": run.memory if is_standard else None, "output": shows}
 
 

@@ -58,3 +58,12 @@ def test_a_cell_with_equations_of_its_own_needs_an_override():
     assert c_of(open_to_edits, Edit("g", 0, 9, 1)) == [-1, -10, -11]
     with pytest.raises(ValueError, match=r"rnnlib\.tap"):
         c_of(plain, Edit("g", 0, 9, 1))
+
+
+def test_an_equation_that_holds_only_near_zero_is_not_used_for_an_edit():
+    def step(x, c_prev, p):
+        g = x @ p["W"].T
+        return {"g": g, "c": c_prev + g, "h": c_prev + g}  # tanh(c), while c is small
+
+    with pytest.raises(ValueError, match="'h' may depend on 'c'"):
+        trace(Cell(step, {"W": np.ones((1, 1))}, "c"), np.zeros((3, 1, 1)), edits=[Edit("c", 0, 9)])
