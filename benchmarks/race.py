@@ -18,9 +18,9 @@ from matplotlib.ticker import ScalarFormatter
 from transformer import CONTEXT, Transformer
 
 from rnnlib.nn import Training, score
-from rnnlib.nn.process import dedicate_to_training
+from rnnlib.nn.process_tuning import tune_process_for_training
 from rnnlib.nn.recipe import Recipe
-from rnnlib.nn.updates import Budget, updates
+from rnnlib.nn.training_loop import Budget, training_steps
 from rnnlib.text import Corpus, KneserNey, Vocabulary, load_corpus
 from rnnlib.viz.palette import SERIES
 from rnnlib.viz.picture import new_figure
@@ -52,7 +52,7 @@ def run(name: str, corpus: Corpus, seconds: float, seed: int, settings: Any, loo
     if name == "transformer":
         torch.manual_seed(seed)
         model, recipe = Transformer(vocabulary), replace(Recipe(), **TRANSFORMER | settings)
-        steps: Any = updates(model, ids, recipe, Budget(seconds=seconds), seed)
+        steps: Any = training_steps(model, ids, recipe, Budget(seconds=seconds), seed)
     else:
         steps = Training(corpus, seconds=seconds, seed=seed, cell=name, **settings)
     network: Any = model or steps.model
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--tune", nargs="*", metavar="SETTING=VALUE")
     parser.add_argument("--plot", type=Path, metavar="FILE.png")
     args = parser.parse_args()
-    dedicate_to_training()  # as `rnnlib train` does
+    tune_process_for_training()  # as `rnnlib train` does
     corpus, look_at = (
         load_corpus("tinyshakespeare"),
         [s for s in LOOK_AT_SECONDS if s < args.seconds],

@@ -1,4 +1,9 @@
-"""rnnlib: the library under a course that builds the RNN and the LSTM, gate by gate."""
+"""rnnlib: the library under a course that builds the RNN and the LSTM, gate by gate.
+
+`cell` defines a cell and the loop that unrolls it. `scratch` has the networks in NumPy, and `nn` in
+PyTorch. `text` and `tasks` supply data. `probe` records a run as a Trace, `viz` draws it, and `cli`
+is the `rnnlib` command. `check`, `exercises` and `classroom` are re-exported from the course.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Array types, guards that turn a wrong shape into a readable error, and the way to tensors."""
+"""Array types, argument checks with readable errors, and conversion to and from tensors."""
 
 from collections.abc import Iterator, Mapping
 from numbers import Integral
@@ -13,7 +13,7 @@ Seed = int | np.random.Generator | None
 
 
 def expect_shape(name: str, array: Any, expected: tuple[int | str, ...]) -> None:
-    """Refuse an array or tensor of another shape. A word in `expected` is any length from 1 up."""
+    """Refuse an array or tensor of another shape. A string in `expected` allows any length."""
     actual = tuple(array.shape)
     fits = len(actual) == len(expected) and all(
         have > 0 if isinstance(want, str) else have == want
@@ -48,8 +48,8 @@ def expect_ids(name: str, ids: Any, size: int) -> None:
         )
 
 
-def shaped(name: str, value: Any, expected: tuple[int | str, ...]) -> Array:
-    """Return a float64 copy of `value`, once its shape is known to be right."""
+def as_array(name: str, value: Any, expected: tuple[int | str, ...]) -> Array:
+    """Return a float64 copy of `value`, after checking its shape."""
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} should hold real numbers, but holds {array.dtype}.")
@@ -57,9 +57,9 @@ def shaped(name: str, value: Any, expected: tuple[int | str, ...]) -> Array:
     return array.astype(np.float64)
 
 
-def shaped_or_zeros(name: str, value: Any, expected: tuple[int, ...]) -> Array:
-    """Like `shaped`, with zeros in place of None."""
-    return np.zeros(expected) if value is None else shaped(name, value, expected)
+def as_array_or_zeros(name: str, value: Any, expected: tuple[int, ...]) -> Array:
+    """Like `as_array`, with zeros in place of None."""
+    return np.zeros(expected) if value is None else as_array(name, value, expected)
 
 
 def to_numpy(value: Any) -> Array:
@@ -89,5 +89,5 @@ def cast_like(value: Any, like: Any) -> Any:
 
 
 def tanh(a: Any) -> Any:
-    """Work on an array or a tensor."""
+    """Return the tanh of an array or a tensor."""
     return np.tanh(a) if isinstance(a, np.ndarray) else a.tanh()

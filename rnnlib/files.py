@@ -7,10 +7,10 @@ import secrets
 import time
 from pathlib import Path
 
-_NO_ROOM = "Free some space, or write to another disk."
+_FREE_SPACE = "Free some space, or write to another disk."
 _REMEDIES = {
-    errno.ENOSPC: f"The disk is full. {_NO_ROOM}",
-    errno.EDQUOT: f"Your share of the disk is full. {_NO_ROOM}",
+    errno.ENOSPC: f"The disk is full. {_FREE_SPACE}",
+    errno.EDQUOT: f"Your share of the disk is full. {_FREE_SPACE}",
     errno.EFBIG: "The file is larger than this disk or account allows. Write to another disk.",
     errno.EROFS: "The disk is read-only. Write to another disk.",
 }
@@ -25,43 +25,43 @@ def describe_error(error: BaseException, advice: str) -> str:
 
 
 def is_taken(path: Path) -> bool:
-    """Say whether anything has this name, even a link that leads nowhere."""
+    """Return whether the path exists, counting a broken symbolic link."""
     return path.exists() or path.is_symlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Write all of the content or none: half a file would pass for a finished one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".writing-{secrets.token_hex(4)}")
+    temporary = path.with_name(f".writing-{secrets.token_hex(4)}")
     try:
-        with draft.open("xb") as stream:
+        with temporary.open("xb") as stream:
             stream.write(content.encode(errors="replace") if isinstance(content, str) else content)
             stream.flush()
             os.fsync(stream.fileno())
-        _replace(draft, path)
+        _replace_with_retries(temporary, path)
     except OSError as error:
-        error.filename = str(path)  # and not the draft's name, or none
+        error.filename = str(path)  # and not the temporary file's name, or none
         raise
     finally:
-        if draft.exists():  # on a read-only disk, even removing nothing is an error
-            draft.unlink()
+        if temporary.exists():  # on a read-only disk, even removing nothing is an error
+            temporary.unlink()
 
 
 def save_backup(file: Path, named_like: Path | None = None) -> Path:
     """Copy a file that is about to be replaced, to the first free `name.old-1.suffix`."""
     like = named_like or file
     names = (like.with_stem(f"{like.stem}.old-{number}") for number in itertools.count(1))
-    kept = next(name for name in names if not is_taken(name))
-    write_atomically(kept, file.read_bytes())
-    return kept
+    backup = next(name for name in names if not is_taken(name))
+    write_atomically(backup, file.read_bytes())
+    return backup
 
 
-def _replace(draft: Path, file: Path) -> None:
+def _replace_with_retries(temporary: Path, file: Path) -> None:
     # On Windows a virus scanner or a syncing folder often holds a new file for a moment.
     for pause in (0.1, 0.3, 1):
         try:
-            draft.replace(file)
+            temporary.replace(file)
             return
         except PermissionError:
             time.sleep(pause)
-    draft.replace(file)
+    temporary.replace(file)

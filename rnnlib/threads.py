@@ -1,6 +1,6 @@
 """How many threads NumPy and PyTorch use.
 
-Their threads meet after every operation, and spin while they wait. A recurrent network is
+Their threads synchronise after every operation, and spin while they wait. A recurrent network is
 thousands of small operations, so it gains little from a second thread, and all but stops when
 another program takes that thread's core. A count that the user has set is always left alone.
 """
@@ -15,19 +15,19 @@ from typing import Any
 import numpy  # noqa: F401  # so that its BLAS is loaded, and can be found
 
 # Every pool reads OMP_NUM_THREADS, and one of its own. For PyTorch and MKL, MKL_NUM_THREADS.
-_VARIABLES = {"openblas": "OPENBLAS_NUM_THREADS", "blis": "BLIS_NUM_THREADS"}
+_THREAD_VARIABLES = {"openblas": "OPENBLAS_NUM_THREADS", "blis": "BLIS_NUM_THREADS"}
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Run a block, or a decorated function, on one thread. Calls may be nested."""
-    with _limit():
+    with _limit_to_one_thread():
         yield
 
 
 def use_one_thread() -> None:
     """Put the whole process on one thread from now on, as a lesson or an assignment does."""
-    _limit()
+    _limit_to_one_thread()
     if not (torch := sys.modules.get("torch")):
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # for when it loads
     elif torch.get_num_threads() == 1:
@@ -44,7 +44,7 @@ def limit_spinning() -> None:
         os.environ.update(OMP_WAIT_POLICY="PASSIVE", GOMP_SPINCOUNT="150")
 
 
-def _limit() -> AbstractContextManager[object]:
+def _limit_to_one_thread() -> AbstractContextManager[object]:
     """Set each pool to one thread now, unless the user chose. The result can undo that."""
     if torch := sys.modules.get("torch"):
         torch.get_num_threads()  # each Python thread gets its count on first use
@@ -55,7 +55,7 @@ def _limit() -> AbstractContextManager[object]:
         pool.filepath
         for pool in pools.lib_controllers
         if pool.num_threads != 1
-        and not os.environ.get(_VARIABLES.get(pool.internal_api, "MKL_NUM_THREADS"))
+        and not os.environ.get(_THREAD_VARIABLES.get(pool.internal_api, "MKL_NUM_THREADS"))
     ]
     if not files:
         return nullcontext()

@@ -1,4 +1,8 @@
-"""The `rnnlib` command. Each module here adds its commands, and loads torch only to run one."""
+"""The `rnnlib` command.
+
+`language_models` and `explore` each add their subcommands, and load torch only to run one. The
+`COURSE_COMMANDS` are handed to the course.
+"""
 
 import os
 import sys
@@ -8,7 +12,7 @@ from importlib.metadata import version
 
 from rnnlib.cli import explore, language_models
 from rnnlib.cli.parsing import Parser
-from rnnlib.cli.terminal import print_any_character
+from rnnlib.cli.terminal import configure_output_encoding
 from rnnlib.files import describe_error
 from rnnlib.threads import limit_spinning
 
@@ -24,27 +28,27 @@ COURSE_COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    print_any_character()
-    words = list(sys.argv[1:] if argv is None else argv)
-    if words and words[0] in COURSE_COMMANDS:
+    configure_output_encoding()
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments and arguments[0] in COURSE_COMMANDS:
         from rnncourse.cli import parse_course_command
 
-        args = parse_course_command(words)
+        args = parse_course_command(arguments)
     else:
-        args = _parser().parse_args(words)
+        args = _parser().parse_args(arguments)
         limit_spinning()  # not for the course: JupyterLab, and every notebook, would inherit it
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(message)
+            warnings.showwarning = lambda message, *_, **__: _print_error(message)
             return args.run(args)
     except (ValueError, ArithmeticError) as error:
-        _say(error)
+        _print_error(error)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (OSError, RuntimeError, MemoryError) as error:  # pathlib raises the second for a bad ~
-        _say(describe_error(error, args.advice))
+        _print_error(describe_error(error, args.advice))
     return 1
 
 
@@ -59,5 +63,5 @@ def _parser() -> Parser:
     return parser
 
 
-def _say(message: object) -> None:
+def _print_error(message: object) -> None:
     print(f"rnnlib: {message}", file=sys.stderr)

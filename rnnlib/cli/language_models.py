@@ -1,11 +1,11 @@
-"""The options of `rnnlib train`, `sample` and `score`, and the two short commands."""
+"""The options of `rnnlib train`, `sample` and `score`. `train.py` runs the first."""
 
 import json
 import warnings
 from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
-from rnnlib.cli.terminal import harmless, progress
+from rnnlib.cli.terminal import progress_reporter, sanitise
 from rnnlib.limits import expect_within_limits
 from rnnlib.text import read_text
 from rnnlib.text.corpora import CORPORA, load_corpus
@@ -17,18 +17,18 @@ ADVICE = "Check the files' names and permissions, or try a smaller model or text
 # The fields of a Recipe that have an option of their own.
 SETTINGS = {
     "hidden_size": (int, "units in each layer"),
-    "embedding_size": (int, "numbers that stand for each character"),
+    "embedding_size": (int, "size of each character's embedding"),
     "layers": (int, "stacked layers"),
-    "dropout": (float, "fraction of outputs silenced while training"),
-    "batch_size": (int, "places in the text that are read side by side"),
-    "window": (int, "characters that the gradient goes back through"),
+    "dropout": (float, "dropout probability"),
+    "batch_size": (int, "sequences in each batch"),
+    "window": (int, "characters to backpropagate through"),
     "lr": (float, "learning rate"),
-    "weight_decay": (float, "pull of the weights towards zero"),
+    "weight_decay": (float, "weight decay, as in AdamW"),
 }
 
 
 def add_commands(commands: Any) -> None:
-    """Add all three to an argparse parser's subparsers."""
+    """Add `train`, `sample` and `score` to an argparse parser's subparsers."""
     train = commands.add_parser("train", help="train a character model on a text")
     train.add_argument("text", metavar="TEXT", help=f"{TEXT_HELP}. Its last tenth is held out.")
     train.add_argument("--out", metavar="MODEL", required=True, help="the file to write")
@@ -36,17 +36,17 @@ def add_commands(commands: Any) -> None:
     train.add_argument("--steps", type=int, metavar="N", help="updates to make, if not a time")
     train.add_argument("--cell", choices=["lstm", "gru", "rnn"], help="default: lstm")
     train.add_argument(
-        "--resume", nargs="?", const="", metavar="FROM", help="go on from MODEL, or from FROM"
+        "--resume", nargs="?", const="", metavar="FROM", help="resume from MODEL, or from FROM"
     )
     train.add_argument("--device", default="cpu", help="cpu (the default), cuda or mps")
     settings = train.add_argument_group("settings, by default chosen to suit the text and budget")
     for name, (kind, meaning) in SETTINGS.items():
         settings.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=meaning)
 
-    sample = commands.add_parser("sample", help="let a model write")
+    sample = commands.add_parser("sample", help="generate text from a model")
     sample.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     prompt = sample.add_mutually_exclusive_group().add_argument
-    prompt("--prompt", default="", metavar="S", help="the text to go on from; or --prompt=-S")
+    prompt("--prompt", default="", metavar="S", help="the text to continue; or --prompt=-S")
     prompt("--prompt-file", metavar="FILE", help="the same from a file, line breaks included")
     sample.add_argument("--length", type=int, default=500, metavar="N", help="default: 500")
     sample.add_argument(
@@ -90,16 +90,16 @@ def _sample(args: Namespace) -> int:
 
     model = load(args.model)
     space = " " * (model.vocabulary.unit == "word")
-    unshown, gap = prompt, space * bool(prompt)
+    pending, separator = prompt, space * bool(prompt)
 
     def show(token: str) -> None:
-        nonlocal unshown, gap  # the prompt waits, so that a refusal or a warning comes before it
-        print(harmless(unshown + gap + token), end="", flush=True)
-        unshown, gap = "", space
+        nonlocal pending, separator  # the prompt waits for any refusal or warning
+        print(sanitise(pending + separator + token), end="", flush=True)
+        pending, separator = "", space
 
     options = {"temperature": args.temperature, "top_k": args.top_k, "seed": args.seed}
     sample(model, prompt, args.length, each=show, **options)
-    print(harmless(unshown))
+    print(sanitise(pending))
     return 0
 
 
@@ -110,7 +110,7 @@ def _score(args: Namespace) -> int:
     from rnnlib.nn.sampling import describe_unseen
 
     model = load(args.model)
-    with progress(f"Scoring {len(text):,} characters", len(text)) as advance:
+    with progress_reporter(f"Scoring {len(text):,} characters", len(text)) as advance:
         result = score(model, text, advance=advance)
     if result.unseen:
         left_out = f"Characters left out of the score: {result.unseen:,}."

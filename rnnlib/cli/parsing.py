@@ -11,7 +11,7 @@ class Parser(ArgumentParser):
     _is_intermixing = False
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """Subcommands get this class too, and it is they that intermix."""
+        """Parse a subcommand's options and positional arguments in any order."""
         if self._subparsers or self._is_intermixing:
             return super().parse_known_args(args, namespace)
         self._is_intermixing = True
@@ -21,7 +21,7 @@ class Parser(ArgumentParser):
             self._is_intermixing = False
 
     def error(self, message: str) -> NoReturn:
-        """A stray word is most often the rest of a file's name, or of a prompt."""
+        """Exit with the message. For a stray word, add a hint about quoting names and prompts."""
         if re.match(r"unrecognized arguments: [^-]", message):
             message += '. Put a name or a prompt that has spaces in quotation marks: "like this".'
         super().error(message)

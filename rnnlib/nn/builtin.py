@@ -14,14 +14,14 @@ from rnnlib import scratch
 from rnnlib.arrays import Array, tanh
 from rnnlib.cell import Cell, Override, Signals, Step, unchanged
 
-ROWS_AT_ONCE = 1024  # few enough for the working arrays to stay in the processor's cache
+CHUNK_ROWS = 1024  # few enough for the working arrays to stay in the processor's cache
 
 
 def _sigmoid(a: Any) -> Any:
     return scratch.sigmoid(a) if isinstance(a, np.ndarray) else a.sigmoid()
 
 
-def _products(x: Any, h_prev: Any, p: Any) -> tuple[Any, Any]:
+def _linear_terms(x: Any, h_prev: Any, p: Any) -> tuple[Any, Any]:
     from_x, from_h = x @ p["W"].T, h_prev @ p["U"].T
     from_x += p["b_x"]
     from_h += p["b_h"]
@@ -29,17 +29,17 @@ def _products(x: Any, h_prev: Any, p: Any) -> tuple[Any, Any]:
 
 
 def _tanh_step(x: Any, h_prev: Any, p: Any, override: Override = unchanged) -> Signals:
-    from_x, from_h = _products(x, h_prev, p)
+    from_x, from_h = _linear_terms(x, h_prev, p)
     return {"h": override("h", tanh(from_x + from_h))}
 
 
 def _relu_step(x: Any, h_prev: Any, p: Any, override: Override = unchanged) -> Signals:
-    from_x, from_h = _products(x, h_prev, p)
+    from_x, from_h = _linear_terms(x, h_prev, p)
     return {"h": override("h", (from_x + from_h).clip(min=0))}
 
 
 def _lstm_step(x: Any, h_prev: Any, c_prev: Any, p: Any, override: Override = unchanged) -> Signals:
-    from_x, from_h = _products(x, h_prev, p)
+    from_x, from_h = _linear_terms(x, h_prev, p)
     a, size = from_x + from_h, c_prev.shape[1]
     gates = _sigmoid(a)  # one call for all three
     i = override("i", gates[:, :size])
@@ -55,7 +55,7 @@ def _projected(h: Any, p: Any) -> Any:
 
 
 def _gru_step(x: Any, h_prev: Any, p: Any, override: Override = unchanged) -> Signals:
-    (from_x, from_h), size = _products(x, h_prev, p), h_prev.shape[1]
+    (from_x, from_h), size = _linear_terms(x, h_prev, p), h_prev.shape[1]
     gates = _sigmoid(from_x[:, : 2 * size] + from_h[:, : 2 * size])
     r = override("r", gates[:, :size])
     z = override("z", gates[:, size:])
@@ -100,22 +100,22 @@ def weights_of(layer: Any) -> tuple[str, list[list[dict[str, Any]]]]:
     """Return the mode of a built-in layer or cell, and its weights by layer and direction."""
     if type(layer) in _LAYERS:
         flat = [w for weights in layer.all_weights for w in weights]
-        return layer.mode, by_layer(flat, layer.bias, layer.num_layers, layer.bidirectional)
+        return layer.mode, group_by_layer(flat, layer.bias, layer.num_layers, layer.bidirectional)
     mode = _CELLS[type(layer)] + f"_{getattr(layer, 'nonlinearity', '').upper()}".rstrip("_")
     flat = [layer.weight_ih, layer.weight_hh, layer.bias_ih, layer.bias_hh]
-    return mode, by_layer(flat, layer.bias)
+    return mode, group_by_layer(flat, layer.bias)
 
 
-def by_layer(
+def group_by_layer(
     flat: Sequence[Tensor | None], has_biases: bool, layers: int = 1, bidirectional: bool = False
 ) -> list[list[dict[str, Any]]]:
     """Name the weights in PyTorch's flat list, and arrange them by layer and direction."""
     names = ("W", "U", "b_x", "b_h", "P") if has_biases else ("W", "U", "P")
     present, directions = [w for w in flat if w is not None], 1 + bidirectional
-    each = len(present) // (layers * directions)
+    per_cell = len(present) // (layers * directions)
     named = [
-        {"b_x": 0, "b_h": 0} | dict(zip(names, present[k : k + each], strict=False))
-        for k in range(0, len(present), each)
+        {"b_x": 0, "b_h": 0} | dict(zip(names, present[k : k + per_cell], strict=False))
+        for k in range(0, len(present), per_cell)
     ]
     return [named[k : k + directions] for k in range(0, len(named), directions)]
 
@@ -127,24 +127,26 @@ def cells_of(mode: str, weights: list[list[dict[str, Any]]]) -> list[list[Cell]]
 
 
 def recompute_gates(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], p: Any) -> Signals:
-    """Return every signal of a run whose `hs` are known. Its own `h` is worked out afresh.
+    """Return every signal of a run whose `hs` are known. The `h` returned is recomputed too.
 
     With every h known, no step has to wait for another, except to add up the cell state.
     """
-    memory = [part.numpy() for part in state[1:]]
-    no_memory = [xs.new_zeros(1, part.shape[-1]) for part in memory]
-    signals, span = dict[str, Tensor](), max(1, ROWS_AT_ONCE // xs.shape[1])
-    for start in range(0, len(xs), span):
-        part = slice(start, start + span)
-        earlier = (
-            hs[:-1][start - 1 :][:span] if start else torch.cat([state[0][None], hs[part][:-1]])
+    c_prev = [part.numpy() for part in state[1:]]
+    zero_c = [xs.new_zeros(1, part.shape[-1]) for part in c_prev]
+    signals, chunk_steps = dict[str, Tensor](), max(1, CHUNK_ROWS // xs.shape[1])
+    for start in range(0, len(xs), chunk_steps):
+        part = slice(start, start + chunk_steps)
+        h_prev = (
+            hs[:-1][start - 1 :][:chunk_steps]
+            if start
+            else torch.cat([state[0][None], hs[part][:-1]])
         )
-        flat = STEPS[mode](xs[part].flatten(0, 1), earlier.flatten(0, 1), *no_memory, p)
+        flat = STEPS[mode](xs[part].flatten(0, 1), h_prev.flatten(0, 1), *zero_c, p)
         s = {name: values.unflatten(0, xs[part].shape[:2]) for name, values in flat.items()}
         if mode == "LSTM":
-            for kept, c in zip(s["f"].numpy(), s["c"].numpy(), strict=True):
-                c += kept * memory[0]
-                memory = [c]
+            for f, c in zip(s["f"].numpy(), s["c"].numpy(), strict=True):
+                c += f * c_prev[0]
+                c_prev = [c]
             s["h"] = _projected(s["o"] * s["c"].tanh(), p)
         signals = signals or {name: _empty_like(values, len(xs)) for name, values in s.items()}
         for name, values in s.items():
@@ -153,7 +155,7 @@ def recompute_gates(mode: str, xs: Tensor, hs: Tensor, state: Sequence[Tensor], 
 
 
 def _empty_like(values: Tensor, steps: int) -> Tensor:
-    """NumPy asks the system for huge pages, which are far quicker to fill for the first time."""
+    """Allocate `steps` such rows. NumPy asks for huge pages, which are far quicker to fill."""
     return torch.from_numpy(np.empty((steps, *values.shape[1:]), values.numpy().dtype))
 
 

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
 from rnnlib.arrays import leaves
-from rnnlib.nn.builtin import OPERATIONS, STEPS, by_layer
+from rnnlib.nn.builtin import OPERATIONS, STEPS, group_by_layer
 
 _LAYERS = {operation: mode for mode, operation in OPERATIONS.items()}
 _CELLS = {getattr(torch, f"{mode.lower()}_cell"): mode for mode in STEPS}
@@ -23,7 +23,7 @@ MODES = _LAYERS | _CELLS
 
 
 class Call:
-    """One call of `torch.lstm`, `torch.lstm_cell` or their kin."""
+    """One call of `torch.lstm`, `torch.lstm_cell` or the same for an RNN or a GRU."""
 
     data: Tensor  # the inputs: `(time, batch, input)`, or packed
     state: list[Tensor]  # h, and for an LSTM c, each (layers * directions, batch, hidden)
@@ -36,7 +36,7 @@ class Call:
         if self.is_cell:
             x, state, *flat = arguments
             self.data, self.state = x[None], [part[None] for part in leaves(state)]
-            self.weights = by_layer(flat, flat[-1] is not None)
+            self.weights = group_by_layer(flat, flat[-1] is not None)
             return
         if isinstance(arguments[3], bool):
             data, *rest, self.batch_first = arguments
@@ -45,7 +45,7 @@ class Call:
         state, self._flat, self._has_biases, layers, dropout, self._training, bidirectional = rest
         self.data = data.transpose(0, 1) if self.batch_first else data
         self.state = list(leaves(state))
-        self.weights = by_layer(self._flat, self._has_biases, layers, bidirectional)
+        self.weights = group_by_layer(self._flat, self._has_biases, layers, bidirectional)
         self.dropout = dropout * self._training
 
     @cached_property
@@ -74,7 +74,7 @@ class Call:
         if self.data.is_cpu:  # where PyTorch also goes layer by layer, so the bits are the same
             return self._layer_by_layer()
         result = self.operation(*self.arguments)
-        with torch.no_grad(), torch.random.fork_rng([self.data.device]), scattered_weights():
+        with torch.no_grad(), torch.random.fork_rng([self.data.device]), ignoring_cudnn_warning():
             *lower, (xs, _) = self._layer_by_layer()[1]
         return result, [*lower, (xs, self.outputs_in(result))]
 
@@ -114,13 +114,16 @@ class Call:
 
     def _layer_by_layer(self) -> tuple[Any, list[tuple[Tensor, Tensor]]]:
         count, data, layers, last = len(self.weights), self.data, [], []
-        each, options = len(self._flat) // count, (1, 0.0, self._training, self.is_bidirectional)
+        per_layer, options = (
+            len(self._flat) // count,
+            (1, 0.0, self._training, self.is_bidirectional),
+        )
         for depth, state in enumerate(
             zip(*(part.chunk(count) for part in self.state), strict=True)
         ):
             xs = self.between_layers(data) if depth else data
             start = state if self.mode == "LSTM" else state[0]
-            rest = start, self._flat[depth * each :][:each], self._has_biases, *options
+            rest = start, self._flat[depth * per_layer :][:per_layer], self._has_biases, *options
             packed = self.batch_sizes is not None
             data, *final = self.operation(
                 xs, *((self.batch_sizes, *rest) if packed else (*rest, False))
@@ -131,8 +134,8 @@ class Call:
 
 
 @contextmanager
-def scattered_weights() -> Iterator[None]:
-    """Silence cuDNN's advice to flatten the weights, when it is we who have taken them apart."""
+def ignoring_cudnn_warning() -> Iterator[None]:
+    """Silence cuDNN's advice to flatten the weights, which we have split up on purpose."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
         yield

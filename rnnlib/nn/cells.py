@@ -1,6 +1,6 @@
-"""The ladder from the vanilla RNN to the LSTM: each step function adds one part.
+"""From the vanilla RNN to the LSTM: each step function adds one part.
 
-Until the last rung, gates read only the input, so that each can be studied alone.
+Until the last of them, gates read only the input, so that each can be studied alone.
 """
 
 from collections.abc import Mapping

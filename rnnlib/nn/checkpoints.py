@@ -28,12 +28,12 @@ class CheckpointError(ValueError):
 
 def save(model: LanguageModel, path: str | os.PathLike[str]) -> None:
     """Write the model. An earlier one there is kept as `NAME.old-1`, and any other file refused."""
-    make_way(Path(path).expanduser())
-    replace_with(model, Path(path).expanduser())
+    back_up_existing(Path(path).expanduser())
+    overwrite(model, Path(path).expanduser())
 
 
-def replace_with(model: LanguageModel, path: Path) -> None:
-    """Write the model whole, or else leave what was there."""
+def overwrite(model: LanguageModel, path: Path) -> None:
+    """Write the model atomically, replacing any file at `path`."""
     file = path.resolve()
     metadata = {
         "format": FORMAT,
@@ -42,7 +42,7 @@ def replace_with(model: LanguageModel, path: Path) -> None:
         "unit": model.vocabulary.unit,
         "tokens": json.dumps(model.vocabulary.tokens),
     }
-    # Copies, because on a GPU a stock layer's weights are views of one block.
+    # Copies, because on a GPU a built-in layer's weights are views of one block.
     weights = {name: value.cpu().clone() for name, value in model.state_dict().items()}
     try:
         write_atomically(file, safetensors.torch.save(weights, metadata))
@@ -58,7 +58,7 @@ def load(model: str | os.PathLike[str]) -> LanguageModel:
     if not file.is_file():
         what = f"{file} is a folder" if file.is_dir() else f"There is no file {file.absolute()}"
         raise CheckpointError(f"{what}. Name a model's file, or one of: {', '.join(SHIPPED)}.")
-    metadata, weights = _open(file)
+    metadata, weights = _read_file(file)
     try:
         return _rebuild(metadata, weights).eval()
     except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
@@ -66,13 +66,13 @@ def load(model: str | os.PathLike[str]) -> LanguageModel:
         raise CheckpointError(f"{file} is damaged: {cause}. {_COPY_AGAIN}") from None
 
 
-def make_way(out: Path) -> Path | None:
+def back_up_existing(out: Path) -> Path | None:
     """Check that a model can be saved at `out`. If one is there, return the copy made of it."""
     if out.is_dir():
         raise CheckpointError(
             f"{out} is a folder. Name a file, such as {out / 'mine.safetensors'}."
         )
-    if is_used := out.exists() and out.stat().st_size:
+    if has_content := out.exists() and out.stat().st_size:
         try:
             load(out)
         except CheckpointError as error:
@@ -82,14 +82,14 @@ def make_way(out: Path) -> Path | None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.parent).close()
-        return save_backup(out) if is_used else None
+        return save_backup(out) if has_content else None
     except OSError as error:
         raise _unwritable(out, error) from None
 
 
 @contextmanager
-def reserving(out: Path) -> Iterator[None]:
-    """Keep any other run from training into this file."""
+def locked(out: Path) -> Iterator[None]:
+    """Hold a lock, so that no other run can train into this file."""
     file = out.resolve()
     try:
         lock = FileLock(file.with_name(f".{file.name}.lock"), thread_local=False)
@@ -112,7 +112,7 @@ def _unwritable(file: Path, error: OSError) -> CheckpointError:
     return CheckpointError(f"{file} cannot be written: {cause}")
 
 
-def _open(file: Path) -> tuple[dict[str, str], dict[str, Any]]:
+def _read_file(file: Path) -> tuple[dict[str, str], dict[str, Any]]:
     try:
         with safetensors.safe_open(file, "pt") as stored:
             metadata = stored.metadata() or {}
@@ -149,8 +149,14 @@ def _rebuild(metadata: dict[str, str], weights: dict[str, Any]) -> LanguageModel
     tokens, config = json.loads(metadata["tokens"]), json.loads(metadata["config"])
     unit: Any = metadata["unit"]
     vocabulary = Vocabulary(tokens, unit)
-    sized = all(unit == "word" or (unit == "character" and len(token) == 1) for token in tokens)
-    if vocabulary.tokens != tokens or not sized or not all(isinstance(t, str) for t in tokens):
+    are_single_tokens = all(
+        unit == "word" or (unit == "character" and len(token) == 1) for token in tokens
+    )
+    if (
+        vocabulary.tokens != tokens
+        or not are_single_tokens
+        or not all(isinstance(t, str) for t in tokens)
+    ):
         raise ValueError("its vocabulary is not a sorted list of tokens")
     if not all(value.is_floating_point() and value.isfinite().all() for value in weights.values()):
         raise ValueError("some of its weights are not finite numbers")

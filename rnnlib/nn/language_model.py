@@ -16,14 +16,13 @@ from rnnlib.text.vocabulary import UNKNOWN
 
 LAYERS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 CellName = Literal["rnn", "lstm", "gru"]
-State = Any  # as the stock layer has it: `(h, c)` for an LSTM, `h` for the others
+State = Any  # as the built-in layer has it: `(h, c)` for an LSTM, `h` for the others
 
 
 class LanguageModel(nn.Module):
-    """Tokens as vectors, a stock recurrent `layer`, and a `read_out` with a logit for each token.
+    """An embedding, a built-in recurrent `layer`, and a head, `read_out`, that gives the logits.
 
-    The vectors are one-hot, or learned if there is an `embedding_size`. While the model trains,
-    `dropout` silences that fraction of each layer's outputs.
+    With no `embedding_size`, tokens are one-hot. `dropout` applies to each layer's outputs.
     """
 
     def __init__(
@@ -40,7 +39,7 @@ class LanguageModel(nn.Module):
         super().__init__()
         width = len(vocabulary) if embedding_size is None else embedding_size
         expect_counts(hidden_size=hidden_size, embedding_size=width, layers=layers)
-        expect_stock_cell(cell)
+        expect_builtin_cell(cell)
         if not 0 <= dropout < 1:
             raise ValueError(f"dropout should be at least 0 and below 1, but is {dropout!r}.")
         self.vocabulary = vocabulary
@@ -52,8 +51,8 @@ class LanguageModel(nn.Module):
             "dropout": float(dropout),
         }
         self.embedding = nn.Embedding(len(vocabulary), width) if embedding_size else None
-        between = dropout if layers > 1 else 0  # the stock layer drops nothing after its top
-        self.layer: nn.RNNBase = LAYERS[cell](width, hidden_size, layers, dropout=between)
+        inner_dropout = dropout if layers > 1 else 0  # PyTorch skips the top layer
+        self.layer: nn.RNNBase = LAYERS[cell](width, hidden_size, layers, dropout=inner_dropout)
         self.dropout = nn.Dropout(dropout)
         self.read_out = nn.Linear(hidden_size, len(vocabulary))
         generator, limit = generator_for(seed), hidden_size**-0.5
@@ -87,7 +86,7 @@ class LanguageModel(nn.Module):
         return cross_entropy(self(inputs), targets)
 
 
-def expect_stock_cell(cell: object) -> None:
+def expect_builtin_cell(cell: object) -> None:
     """Refuse anything but the name of one of PyTorch's layers."""
     if isinstance(cell, Cell):
         raise ValueError(
@@ -99,7 +98,7 @@ def expect_stock_cell(cell: object) -> None:
 
 
 def cross_entropy(logits: Tensor, targets: Tensor | Array, reduction: str = "mean") -> Tensor:
-    """Score `(time, batch, tokens)` logits against ids. An `UNKNOWN` target is passed over."""
+    """Return the loss of `(time, batch, tokens)` logits, ignoring `UNKNOWN` targets."""
     ids = torch.as_tensor(targets).to(logits.device, torch.long).flatten()
     return F.cross_entropy(logits.flatten(0, 1), ids, ignore_index=UNKNOWN, reduction=reduction)
 

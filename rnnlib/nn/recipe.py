@@ -1,4 +1,4 @@
-"""Settings that suit a text and a budget. They depend on nothing else, not even the machine."""
+"""Hyperparameters chosen from the size of the text and the budget, and never from the machine."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from rnnlib.arrays import expect_counts, expect_positive
-from rnnlib.limits import MOST_PER_BATCH, MOST_WEIGHTS, expect_within_limits
-from rnnlib.nn.language_model import CellName, expect_stock_cell
+from rnnlib.limits import MAX_ACTIVATIONS, MAX_WEIGHTS, expect_within_limits
+from rnnlib.nn.language_model import CellName, expect_builtin_cell
 
-MOST_PASSES = 40  # after this many, a model is only learning the text by heart
+MAX_EPOCHS = 40  # after this many, a model only overfits
 
 # These were tuned on two laptop-class cores, with `benchmarks/race.py --tune`.
-OPERATIONS_PER_SECOND = 75e9
+FLOPS = 75e9
 SECONDS_PER_STEP = 0.05  # sizes a run whose budget is in steps
 CHARACTERS_PER_WEIGHT = 7
-AIMED_STEPS = 1550
-STACK_FROM_WEIGHTS = 200_000
-MATRICES = {"lstm": 4, "gru": 3, "rnn": 1}
-RATES = {"lstm": 0.01, "gru": 0.008, "rnn": 0.005}
-RATED_UNITS = 192  # a narrower layer takes a higher learning rate
+TARGET_STEPS = 1550
+MIN_WEIGHTS_FOR_TWO_LAYERS = 200_000
+GATE_BLOCKS = {"lstm": 4, "gru": 3, "rnn": 1}  # stacked in each layer's weights
+BASE_LR = {"lstm": 0.01, "gru": 0.008, "rnn": 0.005}
+BASE_HIDDEN_SIZE = 192  # a narrower layer takes a higher learning rate
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The shape of a model, and how it is to be trained."""
+    """The hyperparameters of a model and of its training."""
 
     cell: CellName = "lstm"
     hidden_size: int = 128
@@ -34,7 +34,7 @@ class Recipe:
     dropout: float = 0.0
     batch_size: int = 16
     window: int = 32
-    lr: float = RATES["lstm"]
+    lr: float = BASE_LR["lstm"]
     weight_decay: float = 0.12
 
     def __post_init__(self) -> None:
@@ -50,55 +50,58 @@ class Recipe:
         return {name: getattr(self, name) for name in names}
 
 
-def recipe_for(
-    characters: int, symbols: int, steps: int | None, seconds: float | None, **given: Any
+def choose_recipe(
+    characters: int, vocab_size: int, steps: int | None, seconds: float | None, **given: Any
 ) -> Recipe:
-    """Choose the settings not `given`, for a text of so many characters, of so many kinds."""
+    """Return a Recipe with the settings `given`, and the rest chosen to suit the text."""
     cell = given.get("cell", "lstm")
-    expect_stock_cell(cell)
+    expect_builtin_cell(cell)
     expect_within_limits(steps=steps, seconds=seconds, **given)
     seconds = min(seconds or math.inf, (steps or math.inf) * SECONDS_PER_STEP)
-    # Forward and back, each weight costs six operations for each character read.
-    work = seconds * OPERATIONS_PER_SECOND / 6
-    weights = min(math.sqrt(work / CHARACTERS_PER_WEIGHT), 20_000 + characters)
-    read = min(work / weights, MOST_PASSES * characters)
+    # Forward and backward, each weight costs six FLOPs for each character.
+    compute = seconds * FLOPS / 6
+    weights = min(math.sqrt(compute / CHARACTERS_PER_WEIGHT), 20_000 + characters)
+    characters_seen = min(compute / weights, MAX_EPOCHS * characters)
 
-    layers, embedding_size = 1 + (weights >= STACK_FROM_WEIGHTS), 32 if symbols < 256 else 64
+    layers, embedding_size = (
+        1 + (weights >= MIN_WEIGHTS_FOR_TWO_LAYERS),
+        32 if vocab_size < 256 else 64,
+    )
 
-    def misfit(units: int) -> float:
-        recurrent = MATRICES[cell] * units * (embedding_size + (2 * layers - 1) * units)
-        return abs(recurrent + units * symbols - weights)
+    def size_error(units: int) -> float:
+        recurrent = GATE_BLOCKS[cell] * units * (embedding_size + (2 * layers - 1) * units)
+        return abs(recurrent + units * vocab_size - weights)
 
-    per_batch = min(np.clip(read / AIMED_STEPS, 768, 3072), characters / 8)
+    per_batch = min(np.clip(characters_seen / TARGET_STEPS, 768, 3072), characters / 8)
     batch_size = min(16, math.ceil(math.sqrt(per_batch / 3)))
     chosen = Recipe(
-        hidden_size=min(range(64, 513, 16), key=misfit),
+        hidden_size=min(range(64, 513, 16), key=size_error),
         embedding_size=embedding_size,
         layers=layers,
-        dropout=round(float(np.interp(read / characters, [4, 20], [0, 0.3])), 2),
+        dropout=round(float(np.interp(characters_seen / characters, [4, 20], [0, 0.3])), 2),
         batch_size=batch_size,
         window=math.ceil(per_batch / batch_size),
     )
     units = given.get("hidden_size", chosen.hidden_size)
     expect_counts(hidden_size=units)
-    recipe = replace(chosen, **{"lr": RATES[cell] * math.sqrt(RATED_UNITS / units), **given})
-    _expect_room(recipe, symbols)
+    recipe = replace(chosen, **{"lr": BASE_LR[cell] * math.sqrt(BASE_HIDDEN_SIZE / units), **given})
+    _expect_fits_in_memory(recipe, vocab_size)
     return recipe
 
 
-def _expect_room(recipe: Recipe, symbols: int) -> None:
-    """Sizes that are each within their limit can still multiply to too much."""
-    units, layers, width = recipe.hidden_size, recipe.layers, recipe.embedding_size or symbols
+def _expect_fits_in_memory(recipe: Recipe, vocab_size: int) -> None:
+    """Refuse a model or a batch that is too large, though each size is within its limit."""
+    units, layers, width = recipe.hidden_size, recipe.layers, recipe.embedding_size or vocab_size
     expect_counts(layers=layers, embedding_size=width)
-    weights = MATRICES[recipe.cell] * units * (width + (2 * layers - 1) * units)
-    if (weights := weights + symbols * (units + (recipe.embedding_size or 0))) > MOST_WEIGHTS:
+    weights = GATE_BLOCKS[recipe.cell] * units * (width + (2 * layers - 1) * units)
+    if (weights := weights + vocab_size * (units + (recipe.embedding_size or 0))) > MAX_WEIGHTS:
         raise ValueError(
-            f"That model has {weights:,} weights, and the limit is {MOST_WEIGHTS:,}. Lower "
+            f"That model has {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. Lower "
             "hidden_size (--hidden-size) or layers (--layers)."
         )
-    per_batch = recipe.batch_size * recipe.window * (layers * units + width + symbols)
-    if per_batch > MOST_PER_BATCH:
+    per_batch = recipe.batch_size * recipe.window * (layers * units + width + vocab_size)
+    if per_batch > MAX_ACTIVATIONS:
         raise ValueError(
-            f"One batch would hold {per_batch:,} numbers, and the limit is {MOST_PER_BATCH:,}. "
+            f"One batch would hold {per_batch:,} numbers, and the limit is {MAX_ACTIVATIONS:,}. "
             "Lower batch_size (--batch-size) or window (--window)."
         )

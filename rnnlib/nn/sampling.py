@@ -1,4 +1,4 @@
-"""Letting a language model write."""
+"""Generating text from a language model."""
 
 import math
 import warnings
@@ -19,7 +19,7 @@ from rnnlib.text.vocabulary import UNKNOWN
 from rnnlib.threads import single_threaded
 
 _LOOK_ALIKES = ('"“”', "'‘’", "-–—")
-_LISTED = 10
+_MAX_LISTED = 10
 
 
 class UnseenTokens(UserWarning):
@@ -66,21 +66,21 @@ def sample(
     if length != 0:
         expect_counts(length=length)
     expect_within_limits(length=length, prompt=len(prompt))
-    choose, vocabulary = chooser(temperature, top_k, seed), model.vocabulary
+    choose, vocabulary = make_sampler(temperature, top_k, seed), model.vocabulary
     prompt = normalise_text(prompt)
     if report := describe_unseen(vocabulary, prompt):
         warnings.warn(report, UnseenTokens, stacklevel=2)
 
-    def choose_aloud(logits: Tensor) -> int:
+    def choose_and_report(logits: Tensor) -> int:
         each(vocabulary.tokens[chosen := choose(logits)])
         return chosen
 
     ids = prompt_ids(vocabulary, prompt)
     with evaluating(model), single_threaded():
-        return vocabulary.decode(continue_ids(model, ids, length, choose_aloud))
+        return vocabulary.decode(continue_ids(model, ids, length, choose_and_report))
 
 
-def chooser(temperature: float, top_k: int | None, seed: Seed) -> Callable[[Tensor], int]:
+def make_sampler(temperature: float, top_k: int | None, seed: Seed) -> Callable[[Tensor], int]:
     """Return a function that draws an id from logits, using one random number each time."""
     if not 0 <= temperature < math.inf:
         raise ValueError(f"temperature should be 0 or more, but is {temperature!r}.")
@@ -91,41 +91,41 @@ def chooser(temperature: float, top_k: int | None, seed: Seed) -> Callable[[Tens
     def choose(logits: Tensor) -> int:
         # With the largest at 0, no temperature is so small that the division overflows.
         shifted = (logits - logits.max()).cpu().double()
-        chances = next_probabilities(shifted, temperature, top_k).numpy()
-        return int(rng.choice(len(chances), p=chances))
+        probs = next_probabilities(shifted, temperature, top_k).numpy()
+        return int(rng.choice(len(probs), p=probs))
 
     return choose
 
 
 def prompt_ids(vocabulary: Vocabulary, prompt: str) -> list[int]:
-    """Return what the model reads before it writes. That is never nothing."""
-    return vocabulary.lookup(prompt).tolist() or [opening_id(vocabulary)]
+    """Return the prompt's ids, or the start id alone if the prompt is empty."""
+    return vocabulary.lookup(prompt).tolist() or [start_id(vocabulary)]
 
 
-def opening_id(vocabulary: Vocabulary) -> int:
-    """Return what a model reads before a text begins: a line break, if it knows one."""
+def start_id(vocabulary: Vocabulary) -> int:
+    """Return the id that stands before a text: a line break if there is one, else `UNKNOWN`."""
     return vocabulary.tokens.index("\n") if "\n" in vocabulary else UNKNOWN
 
 
-def unseen_in(vocabulary: Vocabulary, text: str) -> tuple[list[str], float]:
-    """Return the tokens that the model has never seen, the commonest first, and their share."""
+def unseen_tokens(vocabulary: Vocabulary, text: str) -> tuple[list[str], float]:
+    """Return the tokens that the model has never seen, the commonest first, and their rate."""
     if not (unseen := vocabulary.unseen(text)):
         return [], 0
     tokens = vocabulary.split(text) if vocabulary.unit == "word" else text
     counts = Counter(tokens[:: 1 + len(tokens) // 10**6])  # of a long text, a sample will do
-    share = sum(counts[token] for token in unseen) / counts.total()
-    return sorted(unseen, key=lambda token: -counts[token]), share
+    rate = sum(counts[token] for token in unseen) / counts.total()
+    return sorted(unseen, key=lambda token: -counts[token]), rate
 
 
 def describe_unseen(vocabulary: Vocabulary, text: str) -> str:
     """Say which tokens of `text` the model has never seen, or return an empty string."""
-    unseen, share = unseen_in(vocabulary, text)
+    unseen, rate = unseen_tokens(vocabulary, text)
     if not unseen:
         return ""
-    more = f" and {len(unseen) - _LISTED:,} more" if len(unseen) > _LISTED else ""
-    report = f"The model has never seen {' '.join(map(repr, unseen[:_LISTED]))}{more}, "
+    more = f" and {len(unseen) - _MAX_LISTED:,} more" if len(unseen) > _MAX_LISTED else ""
+    report = f"The model has never seen {' '.join(map(repr, unseen[:_MAX_LISTED]))}{more}, "
     report += f"and reads {'each' if len(unseen) > 1 else 'it'} as all zeros."
-    report += f" That is {f'{share:.1%}' if share >= 0.001 else 'under 0.1%'} of the text."
+    report += f" That is {f'{rate:.1%}' if rate >= 0.001 else 'under 0.1%'} of the text."
     families = [family for family in _LOOK_ALIKES if set(family) & set(unseen)]
     if alike := [mark for family in families for mark in family if mark in vocabulary]:
         report += f" It does know {' '.join(map(repr, alike))}."

@@ -1,4 +1,4 @@
-"""How surprised a language model is by a text."""
+"""A language model's cross-entropy on a text."""
 
 import math
 from collections.abc import Callable
@@ -8,14 +8,14 @@ import numpy as np
 
 from rnnlib.arrays import Array
 from rnnlib.nn.language_model import LanguageModel, cross_entropy, evaluating
-from rnnlib.nn.sampling import opening_id
+from rnnlib.nn.sampling import start_id
 from rnnlib.text import TextError
 from rnnlib.text.file_reader import normalise_text
 from rnnlib.text.vocabulary import UNKNOWN
 
-# A long text is read in parts, side by side. Each first reads the end of the part before.
-SHORTEST_PART, MOST_PARTS, RUN_UP = 10_000, 32, 500
-_NUMBERS_AT_ONCE = 2**21
+# A long text is cut into a batch of streams. Each warms up on the end of the stream before it.
+MIN_STREAM_LENGTH, MAX_STREAMS, WARM_UP = 10_000, 32, 500
+_MAX_LOGITS = 2**21
 
 
 class Score(NamedTuple):
@@ -43,21 +43,21 @@ def score(model: LanguageModel, text: str, *, advance: Callable[[int], Any] | No
 
 def losses(model: LanguageModel, ids: Array, advance: Callable[[int], Any] | None = None) -> Array:
     """Return each id's cross-entropy in nats, or 0 for `UNKNOWN`, with the state carried along."""
-    parts = int(np.clip(len(ids) // SHORTEST_PART, 1, MOST_PARTS))
-    run_up = RUN_UP if parts > 1 else 0
-    length = math.ceil((len(ids) - run_up) / parts)
-    opening = np.array([opening_id(model.vocabulary)], ids.dtype)
-    stream = np.concatenate([opening, ids, np.full(parts, UNKNOWN, ids.dtype)])
-    window = max(1, _NUMBERS_AT_ONCE // (parts * max(len(model.vocabulary), 1000)))
-    result, state = np.zeros(len(stream), np.float32), None
+    streams = int(np.clip(len(ids) // MIN_STREAM_LENGTH, 1, MAX_STREAMS))
+    warm_up = WARM_UP if streams > 1 else 0
+    length = math.ceil((len(ids) - warm_up) / streams)
+    first = np.array([start_id(model.vocabulary)], ids.dtype)
+    padded = np.concatenate([first, ids, np.full(streams, UNKNOWN, ids.dtype)])
+    window = max(1, _MAX_LOGITS // (streams * max(len(model.vocabulary), 1000)))
+    result, state = np.zeros(len(padded), np.float32), None
     with evaluating(model):
-        for start in range(0, run_up + length, window):
-            steps = np.arange(start, min(start + window, run_up + length))
-            positions = steps[:, None] + length * np.arange(parts)  # (time, parts)
-            logits, state = model.logits(stream[positions], state)
-            # The part before gets to a run-up later, and so overwrites these first guesses.
-            each = cross_entropy(logits, stream[positions + 1], "none").float().cpu().numpy()
-            result[positions] = each.reshape(positions.shape)
+        for start in range(0, warm_up + length, window):
+            steps = np.arange(start, min(start + window, warm_up + length))
+            positions = steps[:, None] + length * np.arange(streams)  # (time, streams)
+            logits, state = model.logits(padded[positions], state)
+            # The stream before reaches the warm-up's positions later, and overwrites their losses.
+            nats = cross_entropy(logits, padded[positions + 1], "none").float().cpu().numpy()
+            result[positions] = nats.reshape(positions.shape)
             if advance:
                 advance(positions.size)
     return result[: len(ids)]

@@ -6,15 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-MEASURE_EVERY, TURN_EVERY, EAGER_STEPS = 4, 20, 10
-SPREAD_MEMORY = 0.95
+COVARIANCE_EVERY, EIGENBASIS_EVERY, EAGER_STEPS = 4, 20, 10
+COVARIANCE_BETA = 0.95
 
 
 class Soap(torch.optim.Optimizer):
-    """AdamW for matrices, run along the principal axes of the gradient's rows.
+    """AdamW for matrices, run in the eigenbasis of the covariance of the gradient's rows.
 
     This is the one-sided form of SOAP (Vyas et al., 2024). A layer's inputs are strongly
-    correlated, and Adam, which scales each weight alone, cannot undo that until they are turned.
+    correlated. Adam scales each weight alone, so it can undo that only in the rotated basis.
     """
 
     def __init__(
@@ -29,30 +29,34 @@ class Soap(torch.optim.Optimizer):
             lr, (beta1, beta2) = group["lr"], group["betas"]
             for matrix in group["params"]:
                 state = self.state[matrix]
-                step = _follow_axes(state, matrix.grad)
-                turned = matrix.grad @ state["axes"]
-                state["mean"].lerp_(turned, 1 - beta1)
-                state["square"].mul_(beta2).addcmul_(turned, turned, value=1 - beta2)
-                direction = state["mean"] / state["square"].sqrt().add_(1e-9)
-                stride = lr * math.sqrt(1 - beta2**step) / (1 - beta1**step)
-                kept = 1 - lr * group["weight_decay"]
-                matrix.addmm_(direction, state["axes"].T, beta=kept, alpha=-stride)
+                step = _update_eigenbasis(state, matrix.grad)
+                rotated = matrix.grad @ state["eigenbasis"]
+                state["exp_avg"].lerp_(rotated, 1 - beta1)
+                state["exp_avg_sq"].mul_(beta2).addcmul_(rotated, rotated, value=1 - beta2)
+                direction = state["exp_avg"] / state["exp_avg_sq"].sqrt().add_(1e-9)
+                step_size = lr * math.sqrt(1 - beta2**step) / (1 - beta1**step)
+                decay = 1 - lr * group["weight_decay"]
+                matrix.addmm_(direction, state["eigenbasis"].T, beta=decay, alpha=-step_size)
 
 
-def _follow_axes(state: dict[str, Any], gradient: Tensor) -> int:
-    """Keep the axes roughly up to date, and return the number of this step."""
+def _update_eigenbasis(state: dict[str, Any], grad: Tensor) -> int:
+    """Update the covariance and its eigenbasis when they are due. Return this step's number."""
     if not state:
-        eye = torch.eye(gradient.shape[1]).to(gradient)
-        state.update(step=0, axes=eye, spread=0 * eye, mean=0 * gradient, square=0 * gradient)
+        eye = torch.eye(grad.shape[1]).to(grad)
+        state.update(
+            step=0, eigenbasis=eye, covariance=0 * eye, exp_avg=0 * grad, exp_avg_sq=0 * grad
+        )
     step = state["step"] = state["step"] + 1
-    if step % MEASURE_EVERY == 0 or step < EAGER_STEPS:
-        state["spread"].addmm_(gradient.T, gradient, beta=SPREAD_MEMORY, alpha=1 - SPREAD_MEMORY)
-    if step % TURN_EVERY == 0 or (step < EAGER_STEPS and step.bit_count() == 1):
-        spread = state["spread"].cpu()  # Apple's GPUs have no eigh
-        spread = spread / (spread.trace() + 1e-30) + 1e-9 * torch.eye(len(spread))
+    if step % COVARIANCE_EVERY == 0 or step < EAGER_STEPS:
+        state["covariance"].addmm_(grad.T, grad, beta=COVARIANCE_BETA, alpha=1 - COVARIANCE_BETA)
+    if step % EIGENBASIS_EVERY == 0 or (step < EAGER_STEPS and step.bit_count() == 1):
+        covariance = state["covariance"].cpu()  # Apple's GPUs have no eigh
+        covariance = covariance / (covariance.trace() + 1e-30) + 1e-9 * torch.eye(len(covariance))
         try:
-            axes = torch.linalg.eigh(spread).eigenvectors.to(gradient)
+            eigenbasis = torch.linalg.eigh(covariance).eigenvectors.to(grad)
         except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
-            return step  # the old axes will do for a while longer
-        state.update(mean=state["mean"] @ (state["axes"].T @ axes), axes=axes)
+            return step  # the old eigenbasis will do for a while longer
+        state.update(
+            exp_avg=state["exp_avg"] @ (state["eigenbasis"].T @ eigenbasis), eigenbasis=eigenbasis
+        )
     return step

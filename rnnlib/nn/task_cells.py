@@ -30,15 +30,15 @@ def hand_set(**weights: float | Sequence[float]) -> dict[str, Tensor]:
 
 
 def reference_cell(p: Weights) -> Cell:
-    """Pair weights with the library's own step for the parts that they name."""
+    """Return a Cell with these weights, and the step function that has just those gates."""
     if "W" in p:
         return Cell(cells.vanilla_step, p, carries="h")
-    rungs = {
+    step_by_gate = {
         "W_o": cells.output_gate_step,
         "W_f": cells.forget_gate_step,
         "W_i": cells.input_gate_step,
     }
-    step = next((step for name, step in rungs.items() if name in p), cells.adder_step)
+    step = next((step for name, step in step_by_gate.items() if name in p), cells.adder_step)
     return Cell(step, p, carries="c")
 
 

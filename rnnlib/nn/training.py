@@ -1,4 +1,4 @@
-"""Training on a whole text: choosing the settings, checking as it goes, and keeping the best."""
+"""Training on a whole text: choosing the settings, validating as it goes, and keeping the best."""
 
 import copy
 import math
@@ -13,12 +13,12 @@ import numpy as np
 import torch
 
 from rnnlib.arrays import Array, Seed
-from rnnlib.nn.checkpoints import make_way, replace_with, reserving
+from rnnlib.nn.checkpoints import back_up_existing, locked, overwrite
 from rnnlib.nn.language_model import LanguageModel, cross_entropy, evaluating
-from rnnlib.nn.recipe import recipe_for
-from rnnlib.nn.sampling import describe_unseen, unseen_in
+from rnnlib.nn.recipe import choose_recipe
+from rnnlib.nn.sampling import describe_unseen, unseen_tokens
 from rnnlib.nn.scoring import Score, score
-from rnnlib.nn.updates import Budget, Progress, updates
+from rnnlib.nn.training_loop import Budget, TrainingProgress, training_steps
 from rnnlib.text import Corpus, TextError, Vocabulary
 from rnnlib.text.corpora import CORPORA
 from rnnlib.text.file_reader import normalise_text
@@ -26,17 +26,17 @@ from rnnlib.text.vocabulary import UNKNOWN
 
 DEFAULT_SECONDS = 60
 INPUT_GAIN = 3.5
-FEWEST_CHARACTERS, MOST_SYMBOLS, MOST_SCORED = 40, 30_000, 1_000_000
-MOST_UNSEEN = 0.2  # the share of a text that a resumed model may be unable to read
-CHECKS, CHECK_BLOCKS, BLOCK = 20, 32, 256
+MIN_CHARACTERS, MAX_VOCABULARY, MAX_SCORED = 40, 30_000, 1_000_000
+MAX_UNSEEN = 0.2  # the fraction of a text that a resumed model may be unable to read
+VALIDATIONS, VALIDATION_BLOCKS, BLOCK_LENGTH = 20, 32, 256
 
 
 class Training:
-    """A run that happens as you iterate over it, yielding `Progress` after each update.
+    """A run that happens as you iterate over it, yielding `TrainingProgress` after each update.
 
-    However the run ends, `model` is left with the weights that did best on a small slice of the
-    training text, which is not trained on. `settings` override the fields of the `Recipe`.
-    `latest` is the last update made, and `checks` has the loss on that slice, by update.
+    However the run ends, `model` is left with the weights that did best on a small validation
+    set, cut from the training text. `settings` override the fields of the `Recipe`.
+    `latest` is the last update made, and `validation_losses` are by update.
     """
 
     def __init__(
@@ -58,39 +58,41 @@ class Training:
         _expect_readable(vocabulary, self.corpus.training if resume else "")
         ids = vocabulary.lookup(self.corpus.training)
         _expect_enough(ids)
-        self._ids, self._check_blocks = set_aside(ids)
+        self._ids, self._validation_blocks = split_validation(ids)
         if resume:
             _expect_same_shape(resume, settings)
             settings = resume.config | settings
         sizes = len(self._ids), len(vocabulary)
-        self.recipe = recipe_for(*sizes, steps, self.budget.seconds, **settings)
+        self.recipe = choose_recipe(*sizes, steps, self.budget.seconds, **settings)
         self.model = LanguageModel(vocabulary, **self.recipe.model_config, seed=self._rng)
-        self._start_from(resume)
-        self.model.to(_usable(device))
-        self.best_loss, self.best_step = self._check() if resume else math.inf, 0
+        self._initialise(resume)
+        self.model.to(_available_device(device))
+        self.best_loss, self.best_step = self._validation_loss() if resume else math.inf, 0
         self._best_weights = copy.deepcopy(self.model.state_dict())
-        self.latest: Progress | None = None
-        self.checks: dict[int, float] = {}
+        self.latest: TrainingProgress | None = None
+        self.validation_losses: dict[int, float] = {}
         self._file = None if out is None else Path(out).expanduser()
-        self.kept = self._file and make_way(self._file)
-        self._last_seen = self._stamp()
+        self.backup = self._file and back_up_existing(self._file)
+        self._last_file_id = self._file_id()
 
-    def __iter__(self) -> Generator[Progress, None, None]:
-        with reserving(self._file) if self._file else nullcontext():
+    def __iter__(self) -> Generator[TrainingProgress, None, None]:
+        with locked(self._file) if self._file else nullcontext():
             yield from self._run()
 
-    def _run(self) -> Generator[Progress, None, None]:
-        checks_made, self.latest = 0, None
-        self.checks.clear()
+    def _run(self) -> Generator[TrainingProgress, None, None]:
+        validations_made, self.latest = 0, None
+        self.validation_losses.clear()
         if self.best_loss < math.inf:
             self._save()  # a resumed model is the best so far
         try:
-            for progress in updates(self.model, self._ids, self.recipe, self.budget, self._rng):
+            for progress in training_steps(
+                self.model, self._ids, self.recipe, self.budget, self._rng
+            ):
                 self.latest = progress
-                # Checks crowd towards the start, where a short text has its best moment.
-                if (due := int(CHECKS * math.sqrt(progress.spent))) > checks_made:
-                    progress = progress._replace(check_loss=self._keep_if_best(progress.step))
-                    checks_made = due
+                # Validate more often near the start, since a short text soon overfits.
+                if (due := int(VALIDATIONS * math.sqrt(progress.spent))) > validations_made:
+                    progress = progress._replace(check_loss=self._validate(progress.step))
+                    validations_made = due
                 yield progress
         finally:
             if not sys.is_finalizing():  # torch aborts if it is used while Python shuts down
@@ -105,12 +107,12 @@ class Training:
         )
 
     def held_out_score(self) -> Score:
-        """Score the held-out text, up to `MOST_SCORED` characters. Nothing is chosen by this."""
-        return score(self.model, self.corpus.held_out[:MOST_SCORED])
+        """Score the held-out text, up to `MAX_SCORED` characters. Nothing is chosen by this."""
+        return score(self.model, self.corpus.held_out[:MAX_SCORED])
 
-    def _start_from(self, earlier: LanguageModel | None) -> None:
-        if earlier:
-            self.model.load_state_dict(earlier.state_dict())
+    def _initialise(self, resumed: LanguageModel | None) -> None:
+        if resumed:
+            self.model.load_state_dict(resumed.state_dict())
             return
         # PyTorch's starting weights let little of the input through, and the first seconds show it.
         for name, weights in self.model.named_parameters():
@@ -118,46 +120,46 @@ class Training:
                 weights.data *= INPUT_GAIN
         # Begin by knowing how common each character is. A sample is enough to tell.
         sample = self._ids[:: 1 + len(self._ids) // 10**6]
-        scores = np.log1p(np.bincount(sample, minlength=len(self.model.vocabulary)))
-        self.model.read_out.bias.data.copy_(torch.from_numpy(scores - scores.mean()))
+        logits = np.log1p(np.bincount(sample, minlength=len(self.model.vocabulary)))
+        self.model.read_out.bias.data.copy_(torch.from_numpy(logits - logits.mean()))
 
     def _finish(self) -> None:
-        if self.latest and self.latest.step not in self.checks:
-            self._keep_if_best(self.latest.step)
+        if self.latest and self.latest.step not in self.validation_losses:
+            self._validate(self.latest.step)
         self.model.load_state_dict(self._best_weights)
         self.model.eval()
 
-    def _check(self) -> float:
+    def _validation_loss(self) -> float:
         with evaluating(self.model):
-            groups = torch.as_tensor(self._check_blocks).split(8, dim=1)
+            groups = torch.as_tensor(self._validation_blocks).split(8, dim=1)
             total = sum(cross_entropy(self.model(g[:-1]), g[1:], "sum").item() for g in groups)
-        return total / self._check_blocks[1:].size
+        return total / self._validation_blocks[1:].size
 
-    def _keep_if_best(self, step: int) -> float:
-        loss = self._check()
+    def _validate(self, step: int) -> float:
+        loss = self._validation_loss()
         if loss < self.best_loss:
             self._best_weights = copy.deepcopy(self.model.state_dict())
             self._save()
             self.best_loss, self.best_step = loss, step
-        self.checks[step] = loss
+        self.validation_losses[step] = loss
         return loss
 
     def _save(self) -> None:
         if self._file:
-            if self._stamp() != self._last_seen:  # something else has been saved there meanwhile
-                self.kept = make_way(self._file)
-            replace_with(self.model, self._file)
-            self._last_seen = self._stamp()
+            if self._file_id() != self._last_file_id:  # something else was saved there meanwhile
+                self.backup = back_up_existing(self._file)
+            overwrite(self.model, self._file)
+            self._last_file_id = self._file_id()
 
-    def _stamp(self) -> tuple[int, int] | None:
+    def _file_id(self) -> tuple[int, int] | None:
         found = self._file.stat() if self._file and self._file.exists() else None
         return found and (found.st_ino, found.st_mtime_ns)
 
 
-def set_aside(ids: Array) -> tuple[Array, Array]:
-    """Return the ids to train on, and `(time, blocks)` to check on: a twentieth at most."""
-    wanted = int(np.clip(len(ids) // 20, 4, CHECK_BLOCKS * BLOCK))
-    parts = np.array_split(ids, math.ceil(wanted / BLOCK))
+def split_validation(ids: Array) -> tuple[Array, Array]:
+    """Return the ids to train on, and `(time, blocks)` to validate on: a twentieth at most."""
+    wanted = int(np.clip(len(ids) // 20, 4, VALIDATION_BLOCKS * BLOCK_LENGTH))
+    parts = np.array_split(ids, math.ceil(wanted / BLOCK_LENGTH))
     length = wanted // len(parts)
     blocks = np.stack([part[:length] for part in parts], axis=1)
     return np.concatenate([part[length:] for part in parts]), blocks
@@ -174,17 +176,17 @@ def _as_corpus(text: str | Corpus) -> Corpus:
 
 
 def _vocabulary_of(corpus: Corpus) -> Vocabulary:
-    symbols = set(corpus.training) | set(corpus.held_out)
-    if not 2 <= len(symbols) <= MOST_SYMBOLS:
+    characters = set(corpus.training) | set(corpus.held_out)
+    if not 2 <= len(characters) <= MAX_VOCABULARY:
         raise TextError(
-            f"The number of different characters in the text is {len(symbols):,}, and training "
-            f"takes from 2 to {MOST_SYMBOLS:,}. Choose another text."
+            f"The number of different characters in the text is {len(characters):,}, and training "
+            f"takes from 2 to {MAX_VOCABULARY:,}. Choose another text."
         )
-    return Vocabulary(symbols, "character")
+    return Vocabulary(characters, "character")
 
 
 def _expect_readable(vocabulary: Vocabulary, text: str) -> None:
-    if unseen_in(vocabulary, text)[1] > MOST_UNSEEN:
+    if unseen_tokens(vocabulary, text)[1] > MAX_UNSEEN:
         raise TextError(
             f"{describe_unseen(vocabulary, text)} A model cannot gain characters, so train a new "
             "one on this text, and do not resume."
@@ -192,9 +194,9 @@ def _expect_readable(vocabulary: Vocabulary, text: str) -> None:
 
 
 def _expect_enough(ids: Array) -> None:
-    if (known := np.count_nonzero(ids != UNKNOWN)) < FEWEST_CHARACTERS:
+    if (known := np.count_nonzero(ids != UNKNOWN)) < MIN_CHARACTERS:
         raise TextError(
-            f"Training needs {FEWEST_CHARACTERS} characters that the model can read, besides the "
+            f"Training needs {MIN_CHARACTERS} characters that the model can read, besides the "
             f"last tenth, and the text has {known}. Give it more: a page will do, and a book is "
             "best."
         )
@@ -209,7 +211,7 @@ def _expect_same_shape(model: LanguageModel, settings: dict[str, Any]) -> None:
             )
 
 
-def _usable(device: str) -> torch.device:
+def _available_device(device: str) -> torch.device:
     try:
         return torch.zeros(1, device=device).cpu().new_zeros(1, device=device).device
     except (RuntimeError, AssertionError, ImportError):  # which one depends on the device

@@ -1,4 +1,9 @@
-"""Recurrent networks in NumPy alone, forward and backward by hand."""
+"""Recurrent networks in NumPy alone, forward and backward by hand.
+
+The equations are plain functions, in `rnn_steps`, `lstm_steps` and `gru_steps`. `rnn` and `lstm`
+wrap them as objects that own their weights, and `fused` is the LSTM again, tuned for speed. The
+other files are what training needs: losses, initialisers, optimisers and gradient checks.
+"""
 
 from rnnlib.scratch.activations import sigmoid, softmax
 from rnnlib.scratch.fused import FusedLSTM

@@ -1,4 +1,4 @@
-"""Squashing functions that do not overflow."""
+"""Activation functions that do not overflow."""
 
 import numpy as np
 

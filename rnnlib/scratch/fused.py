@@ -36,15 +36,21 @@ class FusedLSTM:
         scaled = self._stack(p)
         zs = self._array("zs", T + 1, B, H + inputs + 1)  # what each step reads: h, x and 1
         zs[0, :, :H], zs[:T, :, H:-1], zs[..., -1] = h0, xs, 1
-        slopes = self._array("slopes", T, 6, H, B)
+        local_grads = self._array("local_grads", T, 6, H, B)
         # One step's signals are used again by the next, so that they stay in the cache.
-        z, now = self._array("z", H + inputs + 1, B), self._array("now", 8, H, B)
-        (o, i, f, g, c, shown, written, kept), h, x = now, z[:H], z[H:-1]
-        a, gates, i_f, g_c, terms = now[:4].reshape(-1, B), now[:3], now[1:3], now[3:5], now[6:]
+        z, work = self._array("z", H + inputs + 1, B), self._array("work", 8, H, B)
+        (o, i, f, g, c, tanh_c, written, kept), h, x = work, z[:H], z[H:-1]
+        a, gates, i_f, g_c, terms = (
+            work[:4].reshape(-1, B),
+            work[:3],
+            work[1:3],
+            work[3:5],
+            work[6:],
+        )
         one, two = np.array(1, self.dtype), np.array(2, self.dtype)
         c[...], h[...], z[-1] = c0.T, h0.T, 1
         with np.errstate(over="ignore", under="ignore"):  # 1 / inf is 0, as it should be
-            for x_t, h_t, slope in zip(xs.swapaxes(1, 2), zs[1:, :, :H], slopes, strict=True):
+            for x_t, h_t, local in zip(xs.swapaxes(1, 2), zs[1:, :, :H], local_grads, strict=True):
                 x[...] = x_t
                 matmul(scaled, z, a)
                 add(exp(a, a), one, a)
@@ -52,32 +58,34 @@ class FusedLSTM:
                 subtract(divide(two, g, g), one, g)
                 multiply(i_f, g_c, terms)
                 add(written, kept, c)
-                h_t[...] = multiply(o, tanh(c, shown), h).T
-                # `backward` needs only six slopes, and they cost least while all this is at hand.
-                subtract(o, multiply(h, shown, shown), slope[0])  # of h by c
-                subtract(i, multiply(written, g, g), slope[4])  # of c by g's sum
-                slope[5] = f  # of c by c_prev
+                h_t[...] = multiply(o, tanh(c, tanh_c), h).T
+                # `backward` needs only six local gradients, which are cheapest to compute here.
+                subtract(o, multiply(h, tanh_c, tanh_c), local[0])  # dh / dc
+                subtract(i, multiply(written, g, g), local[4])  # dc / da_g
+                local[5] = f  # dc / dc_prev
                 subtract(one, gates, gates)  # each gate now holds 1 - gate
-                multiply(o, h, slope[1])  # of h by o's sum
-                multiply(i_f, terms, slope[2:4])  # of c by i's sum and by f's
+                multiply(o, h, local[1])  # dh / da_o
+                multiply(i_f, terms, local[2:4])  # dc / da_i and dc / da_f
         return zs[1:, :, :H].copy(), c.T.copy()
 
     def backward(self, dhs: Array, dc_last: Array) -> tuple[Array, Array, Array, Params]:
         """Go back through the latest `forward`. Return dxs, dh0, dc0 and the weights' gradients."""
-        if "slopes" not in self._arrays:
+        if "local_grads" not in self._arrays:
             raise RuntimeError("There is nothing to backpropagate yet: call forward first.")
-        M, zs, slopes, now = (self._arrays[name] for name in ("M", "zs", "slopes", "now"))
-        T, _, H, B = slopes.shape
+        M, zs, local_grads, work = (
+            self._arrays[name] for name in ("M", "zs", "local_grads", "work")
+        )
+        T, _, H, B = local_grads.shape
         expect_shape("dhs", dhs, (T, B, H))
         expect_shape("dc_last", dc_last, (B, H))
         # The spare step keeps the rows from being a power of two apart, which caches dislike.
         das, U = self._array("das", 4 * H, T + 1, B), self._array("U", H, 4 * H)
-        from_h, from_c, da = now[:2], now[2:6], now[1:5].reshape(-1, B)
-        dc_from_h, dc_later, dh, dc = now[0], *now[5:]
+        from_h, from_c, da = work[:2], work[2:6], work[1:5].reshape(-1, B)
+        dc_from_h, dc_later, dh, dc = work[0], *work[5:]
         U[...], dh[...], dc_later[...] = M[:, :H].T, 0, dc_last.T
         for t in reversed(range(T)):
-            multiply(slopes[t, :2], add(dh, dhs[t].T, dh), from_h)
-            multiply(slopes[t, 2:], add(dc_from_h, dc_later, dc), from_c)
+            multiply(local_grads[t, :2], add(dh, dhs[t].T, dh), from_h)
+            multiply(local_grads[t, 2:], add(dc_from_h, dc_later, dc), from_c)
             das[:, t] = da
             matmul(U, da, dh)
         # Only dh had to wait for the loop. The rest is two large products, over all the steps.
@@ -108,7 +116,7 @@ class FusedLSTM:
         """Reuse the last call's array if it fits: fresh memory is slow at its first use."""
         if name not in self._arrays or self._arrays[name].shape != shape:
             size = math.prod(shape) * self.dtype.itemsize
-            room = np.empty(size + CACHE_LINE, np.uint8)
-            start = -room.ctypes.data % CACHE_LINE
-            self._arrays[name] = room[start : start + size].view(self.dtype).reshape(shape)
+            buffer = np.empty(size + CACHE_LINE, np.uint8)
+            start = -buffer.ctypes.data % CACHE_LINE
+            self._arrays[name] = buffer[start : start + size].view(self.dtype).reshape(shape)
         return self._arrays[name]

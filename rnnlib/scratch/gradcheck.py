@@ -8,7 +8,7 @@ from rnnlib.arrays import Array, Params, expect_shape
 
 
 def numerical_gradient(f: Callable[[Array], float], x: Array, eps: float = 1e-5) -> Array:
-    """Measure the gradient of `f` at `x`, by nudging each entry both ways."""
+    """Return the gradient of `f` at `x`, by central finite differences."""
     grad = np.zeros(x.shape)
     for index in np.ndindex(x.shape):
         nudge = np.zeros(x.shape)

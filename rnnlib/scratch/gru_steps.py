@@ -47,4 +47,4 @@ def gru_from_torch_layout(weights: Params) -> Params:
     for block, part in enumerate("rzc"):
         p[f"W_{part}"], p[f"U_{part}"] = Ws[block], Us[block]
         p[f"b_{part}"] = input_biases[block] + state_biases[block]
-    return p | {"b_c": input_biases[2], "b_u": state_biases[2]}  # the reset gate parts these two
+    return p | {"b_c": input_biases[2], "b_u": state_biases[2]}  # the reset gate scales b_u only

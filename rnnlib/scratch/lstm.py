@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnlib.arrays import Array, Params, Seed, expect_counts, shaped, shaped_or_zeros
+from rnnlib.arrays import Array, Params, Seed, as_array, as_array_or_zeros, expect_counts
 from rnnlib.scratch.fused import FusedLSTM
 from rnnlib.scratch.lstm_steps import Signals, init_lstm, lstm_backward, lstm_forward, lstm_step
 from rnnlib.scratch.network import Gradients, HasWeights, Network
@@ -35,10 +35,10 @@ class LSTMCell(HasWeights):
 
     def forward(self, x: ArrayLike, h_prev: ArrayLike, c_prev: ArrayLike) -> tuple[Array, Array]:
         """Return `(h, c)`, for a batch `(batch, input)` or one vector `(input,)`."""
-        x = shaped("x", x, (self.input_size,) if np.ndim(x) == 1 else ("batch", self.input_size))
+        x = as_array("x", x, (self.input_size,) if np.ndim(x) == 1 else ("batch", self.input_size))
         state_shape = (*x.shape[:-1], self.hidden_size)
-        h_prev = shaped("h_prev", h_prev, state_shape)
-        c_prev = shaped("c_prev", c_prev, state_shape)
+        h_prev = as_array("h_prev", h_prev, state_shape)
+        c_prev = as_array("c_prev", c_prev, state_shape)
         signals = lstm_step(x, h_prev, c_prev, self.params)
         return signals["h"], signals["c"]
 
@@ -93,21 +93,21 @@ class LSTM(Network):
 
         With `return_state`, return `(outputs, h, c)`. `initial_state` is a pair `(h0, c0)`.
         """
-        xs = shaped("sequence", sequence, ("batch", "time", self.input_size)).swapaxes(0, 1)
+        xs = as_array("sequence", sequence, ("batch", "time", self.input_size)).swapaxes(0, 1)
         if initial_state is not None and not (
             isinstance(initial_state, tuple | list) and len(initial_state) == 2
         ):
             raise ValueError("initial_state should be a pair (h0, c0), each (batch, hidden).")
         given_h0, given_c0 = initial_state or (None, None)
-        h0 = shaped_or_zeros("h0", given_h0, (xs.shape[1], self.hidden_size))
-        c0 = shaped_or_zeros("c0", given_c0, h0.shape)
+        h0 = as_array_or_zeros("h0", given_h0, (xs.shape[1], self.hidden_size))
+        c0 = as_array_or_zeros("c0", given_c0, h0.shape)
         if self._fused:
             steps, (hs, c) = [], self._fused.forward(xs, h0, c0, self.cell.params)
         else:
             steps = lstm_forward(xs, h0, c0, self.cell.params)
             hs, c = np.stack([s["h"] for s in steps]), steps[-1]["c"]
         self._last_run = _Run(xs, h0, c0, steps, hs, return_sequences)
-        outputs = self._read_out(hs.swapaxes(0, 1) if return_sequences else hs[-1])
+        outputs = self._head(hs.swapaxes(0, 1) if return_sequences else hs[-1])
         return (outputs, hs[-1].copy(), c.copy()) if return_state else outputs
 
     def backward(
@@ -119,18 +119,18 @@ class LSTM(Network):
         xs, h0, c0, steps, hs, returned_sequences = self._last_run
         time, batch, width = *xs.shape[:2], self.output_size or self.hidden_size
         if returned_sequences:
-            dys = shaped("doutputs", doutputs, (batch, time, width)).swapaxes(0, 1)
+            dys = as_array("doutputs", doutputs, (batch, time, width)).swapaxes(0, 1)
         else:
             dys = np.zeros((time, batch, width))
-            dys[-1] = shaped("doutputs", doutputs, (batch, width))
-        dhs, read_out_grads = self._read_out_backward(dys, hs)
-        dhs[-1] += shaped_or_zeros("dh", dh, h0.shape)
-        dc_last = shaped_or_zeros("dc", dc, c0.shape)
+            dys[-1] = as_array("doutputs", doutputs, (batch, width))
+        dhs, head_grads = self._head_backward(dys, hs)
+        dhs[-1] += as_array_or_zeros("dh", dh, h0.shape)
+        dc_last = as_array_or_zeros("dc", dc, c0.shape)
         if self._fused:
             dxs, dh0, dc0, grads = self._fused.backward(dhs, dc_last)
         else:
             dxs, dh0, dc0, grads = lstm_backward(dhs, dc_last, xs, h0, c0, steps, self.cell.params)
-        return Gradients(grads | read_out_grads, dxs.swapaxes(0, 1), dh0, dc0)
+        return Gradients(grads | head_grads, dxs.swapaxes(0, 1), dh0, dc0)
 
     def to_torch_state(self) -> Params:
         """Return the cell's weights as NumPy arrays, under `torch.nn.LSTM`'s key names."""
@@ -145,11 +145,11 @@ class LSTM(Network):
                 "Only a torch.nn.LSTM with one layer, one direction and no projection converts. "
                 f"Its keys are {sorted(matrices | biases)}; these are {sorted(state)}."
             )
-        hidden = shaped("weight_hh_l0", state["weight_hh_l0"], ("4 * hidden", "hidden")).shape[1]
+        hidden = as_array("weight_hh_l0", state["weight_hh_l0"], ("4 * hidden", "hidden")).shape[1]
         weights = {
-            "weight_hh_l0": shaped("weight_hh_l0", state["weight_hh_l0"], (4 * hidden, hidden)),
-            "weight_ih_l0": shaped("weight_ih_l0", state["weight_ih_l0"], (4 * hidden, "input")),
-            **{name: shaped_or_zeros(name, state.get(name), (4 * hidden,)) for name in biases},
+            "weight_hh_l0": as_array("weight_hh_l0", state["weight_hh_l0"], (4 * hidden, hidden)),
+            "weight_ih_l0": as_array("weight_ih_l0", state["weight_ih_l0"], (4 * hidden, "input")),
+            **{name: as_array_or_zeros(name, state.get(name), (4 * hidden,)) for name in biases},
         }
         lstm = cls(weights["weight_ih_l0"].shape[1], hidden)
         lstm.set_params(from_torch_layout(weights))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rnnlib.arrays import Array, Params, expect_counts, shaped
+from rnnlib.arrays import Array, Params, as_array, expect_counts
 from rnnlib.scratch.initializers import xavier_initializer
 from rnnlib.scratch.linear import linear_backward
 
@@ -25,7 +25,7 @@ class HasWeights:
     def __setattr__(self, name: str, value: Any) -> None:
         current = self.__dict__.get(name)
         if isinstance(current, np.ndarray) and value is not current:
-            value = _usable(name, value, current.shape)
+            value = _validated(name, value, current.shape)
         self.__dict__[name] = value
 
 
@@ -57,14 +57,14 @@ class Network(HasWeights):
                 f"set_params needs exactly the names that get_params gives. "
                 f"Missing: {missing or 'none'}. Unknown: {unknown or 'none'}."
             )
-        checked = {name: _usable(name, params[name], own[name].shape) for name in own}
+        checked = {name: _validated(name, params[name], own[name].shape) for name in own}
         for name, weights in own.items():
-            weights[...] = checked[name]  # in place, so that an optimiser keeps its hold on them
+            weights[...] = checked[name]  # in place, since an optimiser holds these arrays
 
-    def _read_out(self, hs: Array) -> Array:
+    def _head(self, hs: Array) -> Array:
         return hs.copy() if self.output_size is None else hs @ self.W_out.T + self.b_out
 
-    def _read_out_backward(self, doutputs: Array, hs: Array) -> tuple[Array, Params]:
+    def _head_backward(self, doutputs: Array, hs: Array) -> tuple[Array, Params]:
         if self.output_size is None:
             return doutputs, {}
         rows, drows = hs.reshape(-1, self.hidden_size), doutputs.reshape(-1, self.output_size)
@@ -72,10 +72,10 @@ class Network(HasWeights):
         return dhs.reshape(hs.shape), {"W_out": dW_out, "b_out": db_out}
 
 
-def _usable(name: str, value: Any, shape: tuple[int, ...]) -> Array:
+def _validated(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     array = np.asarray(value)
     if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
         raise ValueError(f"{name} should hold finite real numbers, and does not.")
     if len(shape) == 1 and array.shape == (*shape, 1):
         array = array[:, 0]  # a bias kept as a column
-    return shaped(name, array, shape)
+    return as_array(name, array, shape)

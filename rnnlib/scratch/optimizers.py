@@ -1,4 +1,4 @@
-"""From gradients to better weights. The optimisers change `params` in place."""
+"""Gradient clipping, SGD and Adam. The optimisers change `params` in place."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class SGD:
 
     def step(self, grads: Params) -> None:
         """Make one update."""
-        _expect_usable(grads, self.params)
+        _expect_finite_gradients(grads, self.params)
         for name, weights in self.params.items():
             weights -= self.lr * grads[name]
 
@@ -39,25 +39,25 @@ class Adam:
     ) -> None:
         expect_positive(lr=lr)
         self.params, self.lr, self.betas, self.eps = params, lr, betas, eps
-        self._means = {name: np.zeros_like(weights) for name, weights in params.items()}
-        self._squares = {name: np.zeros_like(weights) for name, weights in params.items()}
-        self._updates = 0
+        self._exp_avg = {name: np.zeros_like(weights) for name, weights in params.items()}
+        self._exp_avg_sq = {name: np.zeros_like(weights) for name, weights in params.items()}
+        self._step = 0
 
     def step(self, grads: Params) -> None:
         """Make one update."""
-        _expect_usable(grads, self.params)
-        self._updates += 1
+        _expect_finite_gradients(grads, self.params)
+        self._step += 1
         beta1, beta2 = self.betas
         for name, weights in self.params.items():
-            self._means[name] += (1 - beta1) * (grads[name] - self._means[name])
-            self._squares[name] += (1 - beta2) * (grads[name] ** 2 - self._squares[name])
-            # Both averages start at zero; these divisions undo that early underestimate.
-            mean = self._means[name] / (1 - beta1**self._updates)
-            square = self._squares[name] / (1 - beta2**self._updates)
+            self._exp_avg[name] += (1 - beta1) * (grads[name] - self._exp_avg[name])
+            self._exp_avg_sq[name] += (1 - beta2) * (grads[name] ** 2 - self._exp_avg_sq[name])
+            # Bias correction: both averages start at zero, and so are too small at first.
+            mean = self._exp_avg[name] / (1 - beta1**self._step)
+            square = self._exp_avg_sq[name] / (1 - beta2**self._step)
             weights -= self.lr * mean / (np.sqrt(square) + self.eps)
 
 
-def _expect_usable(grads: Params, params: Params) -> None:
+def _expect_finite_gradients(grads: Params, params: Params) -> None:
     for name, weights in params.items():
         if name not in grads:
             raise ValueError(f"There is no gradient for {name}, only for {list(grads)}.")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnlib.arrays import Array, Params, Seed, expect_counts, shaped, shaped_or_zeros
+from rnnlib.arrays import Array, Params, Seed, as_array, as_array_or_zeros, expect_counts
 from rnnlib.scratch.initializers import orthogonal_initializer, xavier_initializer
 from rnnlib.scratch.network import Gradients, Network
 from rnnlib.scratch.rnn_steps import rnn_backward, rnn_forward
@@ -36,11 +36,11 @@ class RNN(Network):
 
     def forward(self, inputs: ArrayLike, h0: ArrayLike | None = None) -> tuple[Array, Array]:
         """Return the output of every step, and the last hidden state."""
-        xs = shaped("inputs", inputs, ("time", "batch", self.input_size))
-        h0 = shaped_or_zeros("h0", h0, (xs.shape[1], self.hidden_size))
+        xs = as_array("inputs", inputs, ("time", "batch", self.input_size))
+        h0 = as_array_or_zeros("h0", h0, (xs.shape[1], self.hidden_size))
         hs = rnn_forward(xs, h0, self.params)
         self._last_run = xs, h0, hs
-        return self._read_out(hs), hs[-1].copy()
+        return self._head(hs), hs[-1].copy()
 
     def backward(self, doutputs: ArrayLike, dh: ArrayLike | None = None) -> Gradients:
         """Backpropagate the last `forward`, given the gradients of what it returned."""
@@ -48,8 +48,8 @@ class RNN(Network):
             raise RuntimeError("There is nothing to backpropagate yet: call forward first.")
         xs, h0, hs = self._last_run
         width = self.output_size or self.hidden_size
-        doutputs = shaped("doutputs", doutputs, (*xs.shape[:2], width))
-        dhs, read_out_grads = self._read_out_backward(doutputs, hs)
-        dhs[-1] += shaped_or_zeros("dh", dh, h0.shape)
+        doutputs = as_array("doutputs", doutputs, (*xs.shape[:2], width))
+        dhs, head_grads = self._head_backward(doutputs, hs)
+        dhs[-1] += as_array_or_zeros("dh", dh, h0.shape)
         dxs, dh0, grads = rnn_backward(dhs, xs, h0, hs, self.params)
-        return Gradients(grads | read_out_grads, dxs, dh0)
+        return Gradients(grads | head_grads, dxs, dh0)

@@ -1,4 +1,8 @@
-"""Synthetic memory tasks, each with its chance level. Imports no torch."""
+"""Data for small experiments, with each task's chance level. Imports no torch.
+
+`memory` has the four tasks that motivate the gates. `brackets`, `counting` and `dates` are other
+synthetic tasks, and `bike_sharing` is a real series to forecast.
+"""
 
 from rnnlib.tasks.bike_sharing import bicycles
 from rnnlib.tasks.brackets import BRACKET_CHANCE, BRACKET_TOKENS, bracket_batch

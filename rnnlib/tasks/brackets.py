@@ -1,11 +1,11 @@
-"""The bracket task: an opening bracket, some random letters, and then its closer to name."""
+"""The bracket task: read an opening bracket and some random letters, then close it."""
 
 import numpy as np
 
 from rnnlib.arrays import Array, Seed, expect_counts
 
 BRACKET_TOKENS = "([abcdef"
-BRACKET_CHANCE = float(np.log(2))  # the cross-entropy of guessing between the two closers
+BRACKET_CHANCE = float(np.log(2))  # the cross-entropy of guessing between two closing brackets
 
 
 def bracket_batch(gap: int, batch_size: int, seed: Seed = None) -> tuple[Array, Array]:

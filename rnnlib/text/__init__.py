@@ -1,4 +1,8 @@
-"""Text as numbers: files, corpora, vocabularies, windows and n-grams. Imports no torch."""
+"""Text as numbers. Imports no torch.
+
+`file_reader`, `corpora` and `passages` supply a text, `vocabulary` turns it into ids, and `windows`
+into batches. `kneser_ney` is the n-gram baseline, and `highlighting` labels lines of Python.
+"""
 
 from rnnlib.text.corpora import ALPHABET, Corpus, load_corpus, python_reference
 from rnnlib.text.file_reader import EncodingGuess, TextError, read_text

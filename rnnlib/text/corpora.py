@@ -21,7 +21,7 @@ ALPHABET = "\n" + "".join(chr(code) for code in range(32, 127))
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _GUTENBERG_LINE = re.compile(r"\*\*\* ?(START|END) OF TH\w+ PROJECT GUTENBERG[^*]{0,300}\*\*\*")
-_GUTENBERG_FAREWELL = re.compile(r"\nEnd of (?:the )?Project Gutenberg")
+_GUTENBERG_FOOTER = re.compile(r"\nEnd of (?:the )?Project Gutenberg")
 _RULED_LINE = re.compile(r"[-=*~^]{4,}")
 
 
@@ -45,7 +45,7 @@ def load_corpus(source: str | os.PathLike[str], encoding: str | None = None) -> 
     """Return the text of a file, or else the corpus of that name."""
     path = Path(source).expanduser()
     name = str(source).lower().replace("-", "_")
-    name = _SHIPPED_MODELS_READ.get(name, name)
+    name = _CORPUS_OF_MODEL.get(name, name)
     if name in CORPORA and not path.is_file():
         if path.is_dir():
             warnings.warn(f"{path} is a folder, so the corpus {name} is read.", stacklevel=2)
@@ -67,7 +67,7 @@ def _gutenberg_books(text: str) -> str:
     pieces = _GUTENBERG_LINE.split(text) if "***" in text else []
     marked = zip(pieces[1::2], pieces[2::2], strict=True)
     books = (
-        _GUTENBERG_FAREWELL.split(book)[0].strip("\n") for line, book in marked if line == "START"
+        _GUTENBERG_FOOTER.split(book)[0].strip("\n") for line, book in marked if line == "START"
     )
     return "\n".join(f"{book}\n" for book in books if book)
 
@@ -77,7 +77,7 @@ def python_reference() -> str:
     """Return Python's language reference in `ALPHABET`, a paragraph a line, none repeated."""
     paragraphs = (part for name in sorted(topics) for part in topics[name].split("\n\n"))
     # Tables and underlined headings are drawings more than text.
-    lines = (_plain(" ".join(p.split())) for p in paragraphs if not _RULED_LINE.search(p))
+    lines = (_to_ascii(" ".join(p.split())) for p in paragraphs if not _RULED_LINE.search(p))
     return "".join(f"{line}\n" for line in dict.fromkeys(lines) if line)
 
 
@@ -88,7 +88,7 @@ def _python_source() -> Corpus:
         if (path := folder / f"{name}.py").is_file():
             # The name decides, so that a file is on the same side in every version of Python.
             held_out = zlib.crc32(name.encode()) % 10 == 0
-            parts[held_out].append(_plain(path.read_text(encoding="utf-8", errors="ignore")))
+            parts[held_out].append(_to_ascii(path.read_text(encoding="utf-8", errors="ignore")))
     if not all(parts.values()):
         raise TextError(f"This Python has no source files in {folder}. Use a full installation.")
     return Corpus("".join(parts[False]), "".join(parts[True]))
@@ -101,7 +101,7 @@ def _war_and_peace() -> Corpus:
     return Corpus.of(text[start:end].rstrip() + "\n")
 
 
-def _plain(text: str) -> str:
+def _to_ascii(text: str) -> str:
     unaccented = unicodedata.normalize("NFKD", text.translate(_PLAIN_PUNCTUATION))
     return re.sub(r"[^\n -~]", "", unaccented)
 
@@ -112,7 +112,7 @@ CORPORA: dict[str, Callable[[], Corpus]] = {
     "tinyshakespeare": lambda: Corpus.of(read_text(downloads.fetch(downloads.TINY_SHAKESPEARE))),
     "war_and_peace": _war_and_peace,
 }
-_SHIPPED_MODELS_READ = {
+_CORPUS_OF_MODEL = {
     "python": "python_source",
     "shakespeare": "tinyshakespeare",
     "tolstoy": "war_and_peace",

@@ -9,7 +9,7 @@ import pooch
 
 from rnnlib.text.file_reader import TextError
 
-PATIENCE_SECONDS = 15
+TIMEOUT_SECONDS = 15
 
 
 class Download(NamedTuple):
@@ -40,18 +40,18 @@ def cache_folder() -> Path:
 
 
 def on_disk(download: Download) -> Path | None:
-    """Return a sound copy from `RNNLIB_DATA` or the cache, without touching the network."""
+    """Return an intact copy from `RNNLIB_DATA` or the cache, without touching the network."""
     if folder := os.environ.get("RNNLIB_DATA"):
         path = Path(folder).expanduser() / download.file
         if path.is_file():
-            if not _is_sound(path, download):
+            if not _has_right_checksum(path, download):
                 raise TextError(
                     f"{path} is not the expected file: its checksum differs. Replace it with "
                     f"{download.url}, or give its path to use it as it is."
                 )
             return path
     cached = cache_folder() / download.file
-    return cached if cached.is_file() and _is_sound(cached, download) else None
+    return cached if cached.is_file() and _has_right_checksum(cached, download) else None
 
 
 def fetch(download: Download) -> Path:
@@ -59,7 +59,7 @@ def fetch(download: Download) -> Path:
     if path := on_disk(download):
         return path
     try:
-        downloader = pooch.HTTPDownloader(timeout=PATIENCE_SECONDS)
+        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
         checksum = f"sha256:{download.sha256}"
         return Path(
             pooch.retrieve(
@@ -79,7 +79,7 @@ def fetch(download: Download) -> Path:
     )
 
 
-def _is_sound(path: Path, download: Download) -> bool:
+def _has_right_checksum(path: Path, download: Download) -> bool:
     plain = path.read_bytes().replace(b"\r\n", b"\n")  # git may have changed the line ends
     forms = plain, plain.replace(b"\n", b"\r\n")
     return any(hashlib.sha256(data).hexdigest() == download.sha256 for data in forms)

@@ -12,12 +12,12 @@ MAX_BYTES = 250_000_000
 
 # A candidate is a rival of the best if it has this fraction of the best's confidence. On a list of
 # names chardet is unsure, and its order means little, so the common Latin code pages need less.
-_CLOSE = 0.9
-_CLOSE_IF_UNSURE = {"Windows-1252": 0.25, "Windows-1250": 0.5, "Windows-1254": 0.5}
+_RIVAL_FRACTION = 0.9
+_RIVAL_FRACTION_IF_UNSURE = {"Windows-1252": 0.25, "Windows-1250": 0.5, "Windows-1254": 0.5}
 _UNSURE_BELOW = 0.15
-_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # as chardet names a file with a byte-order mark
+_WITH_BOM = ("utf-8-sig", "utf-16", "utf-32")  # as chardet names a file with a byte-order mark
 _SAVE_AS_TEXT = "Save or export it as plain text, or unpack it, and name that file."
-_NAME_IT = "name its encoding with --encoding (encoding= in Python)"
+_NAME_THE_ENCODING = "name its encoding with --encoding (encoding= in Python)"
 
 
 class TextError(ValueError):
@@ -33,7 +33,7 @@ class EncodingGuess(UserWarning):
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """Return a file's text, tidied as by `normalise_text`. Raise `TextError` if its encoding is in doubt."""
+    """Return a file's text, normalised. Raise `TextError` if its encoding is in doubt."""
     file = Path(path).expanduser()
     data = _read_bytes(file)
     era = chardet.EncodingEra.MODERN_WEB
@@ -43,9 +43,9 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
         found, kind = "", "application/rtf"
     if not found and not (encoding and kind == "application/octet-stream"):
         raise TextError(f"{file} does not hold plain text ({kind}). {_SAVE_AS_TEXT}")
-    used = found if found.lower() in _MARKED else encoding or found
+    used = found if found.lower() in _WITH_BOM else encoding or found
     text = _decode(file, data, used)
-    if not (encoding or text.isascii() or used.lower() in ("utf-8", *_MARKED)):
+    if not (encoding or text.isascii() or used.lower() in ("utf-8", *_WITH_BOM)):
         _expect_no_damage(file, data)
         for other in others:
             if _is_rival(other, best):
@@ -98,23 +98,23 @@ def _decode(file: Path, data: bytes, encoding: str) -> str:
         number, line = _line_at(data.decode(encoding, "replace"), position)
         raise TextError(
             f"{file} is not valid {encoding} at line {number}: {line!r}. If the file is damaged "
-            f"there, fix that line. Otherwise {_NAME_IT}."
+            f"there, fix that line. Otherwise {_NAME_THE_ENCODING}."
         ) from None
 
 
 def _expect_no_damage(file: Path, data: bytes) -> None:
-    """One bad byte takes UTF-8 off chardet's list, however much else of the file is UTF-8."""
+    """Refuse UTF-8 with a few damaged bytes, which chardet would take for another encoding."""
     text = data.decode("utf-8", "replace")
     broken = text.count("\ufffd")
-    sound = len(text) - len(text.encode("ascii", "ignore")) - broken
-    if sound and broken <= sound + 3:  # one bad byte can break the three beside it
+    valid = len(text) - len(text.encode("ascii", "ignore")) - broken
+    if valid and broken <= valid + 3:  # one bad byte can break the three beside it
         _decode(file, data, "utf-8")
 
 
 def _is_rival(other: "chardet.DetectionDict", best: "chardet.DetectionDict") -> bool:
-    fractions = _CLOSE_IF_UNSURE if best["confidence"] < _UNSURE_BELOW else {}
+    fractions = _RIVAL_FRACTION_IF_UNSURE if best["confidence"] < _UNSURE_BELOW else {}
     return other["confidence"] >= best["confidence"] * fractions.get(
-        other["encoding"] or "", _CLOSE
+        other["encoding"] or "", _RIVAL_FRACTION
     )
 
 
@@ -128,7 +128,7 @@ def _expect_agreement(file: Path, data: bytes, text: str, used: str, rival: str)
         (number, ours), (_, theirs) = _line_at(text, position), _line_at(other, position)
         raise TextError(
             f"{file} does not say how it is encoded. Line {number} is {ours!r} in {used}, and "
-            f"{theirs!r} in {rival}. Save it as UTF-8, or {_NAME_IT}."
+            f"{theirs!r} in {rival}. Save it as UTF-8, or {_NAME_THE_ENCODING}."
         )
 
 

@@ -63,7 +63,7 @@ class Vocabulary:
             ) from None
 
     def lookup(self, text: str) -> Array:
-        """Like `encode`, with `UNKNOWN` for a strange token, and lean enough for a long text."""
+        """Like `encode`, with `UNKNOWN` for an unseen token, and in the smallest integer type."""
         if self.unit == "word":
             return np.array([self._ids.get(word, UNKNOWN) for word in self.split(text)], np.int64)
         ids = np.empty(len(text), self._ids_by_code.dtype)

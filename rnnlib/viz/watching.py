@@ -33,7 +33,7 @@ def watch_losses(losses: Iterable[float], total: int, write: Callable[[], str]) 
 def watch(training: Training, prompt: str = "") -> None:
     """Run a `Training`. If you interrupt it, it keeps the best model so far."""
     view = _LiveView(lambda: prompt + sample(training.model, prompt, 160, seed=0), (0, 0.1, 0.4))
-    view.checks = training.checks
+    view.validation_losses = training.validation_losses
     ticks = iter(progress_bar(range(100)))
     try:
         with closing(iter(training)) as updates:
@@ -56,7 +56,7 @@ class _LiveView:
 
     def __init__(self, write: Callable[[], str], sample_at: Iterable[float] = SAMPLE_AT) -> None:
         self.losses: list[float] = []
-        self.checks: dict[int, float] = {}
+        self.validation_losses: dict[int, float] = {}
         self._write, self._sample_at = write, list(sample_at)
         self._redraws = 0
         self._rows: dict[str, str] = {}
@@ -97,8 +97,8 @@ class _LiveView:
         with new_figure(8.4, 2.6) as figure:
             axes = figure.subplots()
             axes.plot([group.mean() for group in groups], means, c=SERIES[0], label="training")
-            if self.checks:
-                points = list(self.checks), list(self.checks.values())
+            if self.validation_losses:
+                points = list(self.validation_losses), list(self.validation_losses.values())
                 axes.plot(*points, "o--", c=SERIES[1], ms=4, label="validation")
                 axes.legend()
             axes.set(xlabel="update", ylabel="loss (nats per character)")

@@ -26,7 +26,7 @@ def language_model(cell="lstm", **options):
     return nn.LanguageModel(LETTERS, 3, cell, embedding_size=4, seed=0, **options).double()
 
 
-def stock(kind, **options):
+def builtin(kind, **options):
     torch.manual_seed(0)
     return kind(len(LETTERS), 3, **options).double()
 

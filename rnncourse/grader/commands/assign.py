@@ -10,7 +10,7 @@ from rnncourse.grader.handin.handover import Handovers
 from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.results import records
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import sanitise
 
 
 def assign(args: Namespace) -> None:
@@ -45,7 +45,7 @@ def hand_over(runner: Runner, owners: Mapping[str, Sequence[str]]) -> None:
             remarks.append(f"Check that, since its note pointed elsewhere: {doubts}")
         remarks += records.pass_marks_on(folder, name, handover)
         handovers.keep(handover)
-        print(*map(harmless, remarks), sep="\n  ")
+        print(*map(sanitise, remarks), sep="\n  ")
     print(f"To undo: rnnlib class assign {name} {row if len(given) == 1 else 'ROW'} --undo")
 
 
@@ -57,7 +57,7 @@ def _undo(runner: Runner, row: str) -> None:
     emptied = [key for key in handover.had if not HandedIn(folder, name, key).files()]
     runner.grade(sorted({row, *handover.had} - {*emptied}))
     for remark in records.take_marks_back(folder, name, handover, emptied):
-        print(harmless(remark))
+        print(sanitise(remark))
     for key in emptied:
         handovers.put_away(key)
     print(f"The work is under {row} again, and taken from {', '.join(handover.had)}.")

@@ -15,7 +15,7 @@ from rnncourse.grader.handin.roster import Student
 from rnncourse.grader.migration import migrate
 from rnncourse.grader.results import reports, standing, unisolated
 from rnncourse.grader.setting.assignment import Assignment
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import sanitise
 from rnnlib.files import save_backup, write_atomically
 
 SHOWN_MISTAKES, SHOWN_MATTERS, SHOWN_STUDENTS = 5, 12, 3
@@ -96,7 +96,7 @@ def list_what_is_open(rows: Sequence[standing.Row]) -> None:
         more = len(whose) - SHOWN_STUDENTS
         who = ", ".join(row.key for row in whose[:SHOWN_STUDENTS])
         who += f" and {more} more" * (more > 0)
-        print(harmless(f"  {who}: {' '.join(matter.split())[:500]}"))
+        print(sanitise(f"  {who}: {' '.join(matter.split())[:500]}"))
     if len(matters) > SHOWN_MATTERS:
         print("  The summary lists the rest.")
     if any(row.key.startswith(UNKNOWN) and row.open_notes for row in rows):

@@ -13,7 +13,7 @@ from rnncourse.grader.commands.common import (
 from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.marking.outcome import MISSING
 from rnncourse.grader.results import gradebooks, reports, uploads
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import sanitise
 
 
 def export(args: Namespace) -> None:
@@ -35,7 +35,7 @@ def export(args: Namespace) -> None:
         what = f"The gradebook, with {filled.grades} filled in"
         write_beside_any_other(out, filled.content, what)
         for remark in filled.remarks:
-            print(harmless(f"  {remark}"))
+            print(sanitise(f"  {remark}"))
     participants = filled.participants if filled else {}
     upload = uploads.feedback_zip(folder, assignment, rows, participants) if args.feedback else None
     if upload and upload.reached:
@@ -53,7 +53,7 @@ def export(args: Namespace) -> None:
         ("Missing, with no mark", [r for r in rows if r.status == MISSING and r.total is None]),
     ]:
         if listed:
-            print(harmless(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
+            print(sanitise(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
     list_what_is_open(rows)
     if upload and not upload.reached and not upload.unreached:
         raise CourseError(f"{args.feedback} was not written: no mark is final yet.")

@@ -25,7 +25,7 @@ from rnncourse.grader.handin.times import shown, typed_time
 from rnncourse.grader.results import records, standing
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.terms import BEST, LATEST, Rules, Terms
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import sanitise
 
 
 def grade(args: Namespace) -> None:
@@ -77,7 +77,7 @@ def adjust(args: Namespace) -> None:
         file = _notebook_to_date(folder, assignment, key, rules.of(key))
         earlier = {} if args.clear else rules.of(key).handed_in
         terms["handed_in"] = {**earlier, file.digest.hex(): time}
-        print(harmless(f"{file.parts[-1]} is taken as handed in at {shown(time)}."))
+        print(sanitise(f"{file.parts[-1]} is taken as handed in at {shown(time)}."))
     if args.total is not None:
         work, out_of = records.stored(folder, name, key)[1].digest, sum(assignment.points.values())
         terms |= {"total": args.total, "total_for": work, "total_out_of": out_of}
@@ -86,7 +86,7 @@ def adjust(args: Namespace) -> None:
     for row in (row for row in standing.rows(folder, assignment) if row.key == key):
         has = f"is {row.status}" if row.total is None else f"has {row.total:g} of {row.out_of:g}"
         has += " so far" * (row.is_held and row.total is not None)
-        print(harmless(f"\nAdjusted: {row.student}, who now {has}."))
+        print(sanitise(f"\nAdjusted: {row.student}, who now {has}."))
 
 
 def _expect_a_usable_penalty(args: Namespace, standing_due: str) -> None:

@@ -16,7 +16,7 @@ from rnncourse.grader.handin.identity import UNKNOWN
 from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.results import records, sheets
 from rnncourse.grader.terms import Rules
-from rnnlib.cli.terminal import harmless
+from rnnlib.cli.terminal import sanitise
 
 
 def mark(args: Namespace) -> None:
@@ -65,5 +65,5 @@ def settle(args: Namespace) -> None:
         if is_meant and (accepted := [note for note in row.open_notes if note.can_be_settled]):
             rules.settle(row.key, [note for note in row.notes if note.can_be_settled])
             for note in filter(row.is_held_by, accepted):
-                print(harmless(f"Accepted for {row.key}: {note}"))
+                print(sanitise(f"Accepted for {row.key}: {note}"))
     list_what_is_open(report(folder, assignment))

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from rnnlib.arrays import Array
-from rnnlib.nn.calls import scattered_weights
+from rnnlib.nn.calls import ignoring_cudnn_warning
 from rnnlib.probe.backends.calling import as_array, call_on, like_weights
 from rnnlib.probe.backends.isolation import RandomState, Snapshot
 from rnnlib.probe.edit import Edit
@@ -99,7 +99,7 @@ class Runner:
                 self.draws.replayed(),
                 listening(*filter(None, [recorder])),
                 recorder or nullcontext(),
-                scattered_weights() if self.weights else nullcontext(),
+                ignoring_cudnn_warning() if self.weights else nullcontext(),
             ):
                 yield
         finally:

@@ -24,7 +24,7 @@ HANZI = "".join(map(chr, np.random.default_rng(0).integers(0x4E00, 0x4E00 + 4000
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text(PARROT, encoding="utf-8")
-    monkeypatch.setattr("rnnlib.cli.train.dedicate_to_training", lambda: None)  # would outlast us
+    monkeypatch.setattr("rnnlib.cli.train.tune_process_for_training", lambda: None)
     return tmp_path
 
 

@@ -118,7 +118,7 @@ def test_a_full_disk_is_named_as_the_cause(monkeypatch, capsys, command):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
-    monkeypatch.setattr("rnnlib.cli.train.dedicate_to_training", lambda: None)
+    monkeypatch.setattr("rnnlib.cli.train.tune_process_for_training", lambda: None)
     assert cli.main(command.split()) == 1
     assert capsys.readouterr().err.endswith("is full. Free some space, or write to another disk.\n")
 

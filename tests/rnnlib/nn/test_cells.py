@@ -1,4 +1,4 @@
-"""The ladder from the RNN to the LSTM."""
+"""From the RNN to the LSTM."""
 
 import pytest
 import torch
@@ -19,12 +19,12 @@ def test_jammed_gates_give_the_earlier_cell(gates):
     assert torch.equal(answers(reference_cell(p), inputs), answers(earlier, inputs))
 
 
-def test_the_last_rung_is_the_lstm():
+def test_the_last_step_function_is_the_lstm():
     p = random_weights("ifo", 0, units=3, reads_h=True) | {"b_c": torch.zeros(3)}
-    stock = torch.nn.LSTMCell(3, 3)
+    builtin = torch.nn.LSTMCell(3, 3)
     for name, kind in {"weight_ih": "W", "weight_hh": "U", "bias_ih": "b"}.items():
-        getattr(stock, name).data = torch.cat([p[f"{kind}_{part}"] for part in "ifco"])
-    stock.bias_hh.data.zero_()
+        getattr(builtin, name).data = torch.cat([p[f"{kind}_{part}"] for part in "ifco"])
+    builtin.bias_hh.data.zero_()
     x, h, c = torch.randn(3, 2, 3)
     signals = cells.reads_h_step(x, h, c, p)
-    torch.testing.assert_close((signals["h"], signals["c"]), stock(x, (h, c)))
+    torch.testing.assert_close((signals["h"], signals["c"]), builtin(x, (h, c)))

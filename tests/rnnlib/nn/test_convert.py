@@ -1,4 +1,4 @@
-"""From a stock LSTM to NumPy, and back."""
+"""From a built-in LSTM to NumPy, and back."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ def agree(ours, theirs):
 
 
 @pytest.mark.parametrize("bias", [True, False])
-def test_a_stock_lstm_converts(bias):
+def test_a_builtin_lstm_converts(bias):
     torch.manual_seed(0)
     module = torch.nn.LSTM(3, 4, bias=bias, batch_first=True).double()
     x = torch.randn(2, 5, 3, dtype=torch.float64)

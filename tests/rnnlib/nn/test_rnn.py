@@ -11,14 +11,16 @@ size = st.integers(1, 5)
 
 
 @given(size, size, size, size, size)
-def test_rnn_matches_the_stock_layer(time, batch, inputs, hidden, outputs):
+def test_rnn_matches_the_builtin_layer(time, batch, inputs, hidden, outputs):
     torch.manual_seed(0)
     ours = nn.RNN(inputs, hidden, outputs, init="randn").double()
     x = torch.randn(time, batch, inputs, dtype=torch.float64, requires_grad=True)
     h0 = torch.randn(batch, hidden, dtype=torch.float64, requires_grad=True)
     weights = {"weight_ih_l0": ours.Ux.T, "weight_hh_l0": ours.Wh.T, "bias_ih_l0": ours.bh}
-    stock = torch.nn.RNN(inputs, hidden).double()
-    hs, h = torch.func.functional_call(stock, weights | {"bias_hh_l0": 0 * ours.bh}, (x, h0[None]))
+    builtin = torch.nn.RNN(inputs, hidden).double()
+    hs, h = torch.func.functional_call(
+        builtin, weights | {"bias_hh_l0": 0 * ours.bh}, (x, h0[None])
+    )
     expected, got = ((ours.co + hs @ ours.Vo).softmax(-1), h[0]), ours(x, h0)
     arriving, sources = [torch.randn_like(part) for part in got], [x, h0, *ours.parameters()]
     results = [(*r, *torch.autograd.grad(r, sources, arriving)) for r in (got, expected)]

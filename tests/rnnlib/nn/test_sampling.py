@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnlib.nn import LanguageModel, UnseenTokens, sample, score
-from rnnlib.nn.sampling import chooser, next_probabilities
+from rnnlib.nn.sampling import make_sampler, next_probabilities
 from rnnlib.text import TextError, Vocabulary
 
 from parrot_model import small_model
@@ -19,14 +19,14 @@ from parrot_model import small_model
 def test_any_temperature_draws_from_the_top_k(temperature, top_k, seed):
     logits = 30 * torch.randn(6, generator=torch.Generator().manual_seed(seed))
     allowed = logits.argsort(descending=True)[: top_k if temperature else 1]
-    assert chooser(temperature, top_k, seed)(logits) in allowed
+    assert make_sampler(temperature, top_k, seed)(logits) in allowed
 
 
 def test_draws_follow_the_tempered_probabilities():
     logits = torch.tensor([0.6, 0.3, 0.1]).log()
     expected = np.array([0.36, 0.09, 0.01]) / 0.46
     np.testing.assert_allclose(next_probabilities(logits, 0.5, None), expected, rtol=1e-5)
-    choose = chooser(0.5, None, 0)
+    choose = make_sampler(0.5, None, 0)
     shares = np.bincount([choose(logits) for _ in range(2000)]) / 2000
     np.testing.assert_allclose(shares, expected, atol=0.03)
 

@@ -16,6 +16,10 @@ def test_the_score_is_the_plain_loss_even_when_read_in_parts(monkeypatch):
     plain = model.loss(ids[:-1], ids[1:]).item()
     assert score(model, PARROT) == pytest.approx((plain, plain / math.log(2), len(PARROT), 0))
     whole = scoring.losses(model, ids[1:, 0])
-    for name, value in {"SHORTEST_PART": 100, "RUN_UP": 40, "_NUMBERS_AT_ONCE": 50_000}.items():
+    for name, value in {
+        "MIN_STREAM_LENGTH": 100,
+        "WARM_UP": 40,
+        "_NUMBERS_AT_ONCE": 50_000,
+    }.items():
         monkeypatch.setattr(scoring, name, value)
     np.testing.assert_allclose(scoring.losses(model, ids[1:, 0]), whole, atol=1e-4)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rnnlib import load
 from rnnlib.nn import Diverged, Training, score
-from rnnlib.nn.training import set_aside
+from rnnlib.nn.training import split_validation
 from rnnlib.text import PARROT, KneserNey, python_reference
 
 SMALL = {"hidden_size": 24, "layers": 1, "seed": 0}
@@ -23,7 +23,7 @@ def weights_of(model):
 
 @given(st.integers(40, 300_000))
 def test_the_check_slice_is_small_and_never_trained_on(size):
-    training, blocks = set_aside(np.arange(size))
+    training, blocks = split_validation(np.arange(size))
     assert np.array_equal(np.sort(np.concatenate([training, blocks.ravel()])), np.arange(size))
     assert 4 <= blocks.size <= max(4, size // 20) and (np.diff(blocks, axis=0) == 1).all()
 

@@ -11,14 +11,14 @@ from rnnlib import Cell, nn, probe, scratch, trace
 from rnnlib.nn import cells
 from rnnlib.probe import Edit, Reader
 
-from small_models import LETTERS, TEXT, close, edits_of, positions, stock, units
+from small_models import LETTERS, TEXT, builtin, close, edits_of, positions, units
 
 
 @pytest.mark.parametrize("kind, signals", [(torch.nn.LSTM, "ifgoch"), (torch.nn.GRU, "rznh")])
 @given(data=st.data(), position=positions, unit=st.integers(0, 5))
 def test_the_shares_and_the_initial_states_sum_to_the_memory(kind, signals, data, position, unit):
     edits = data.draw(edits_of(signals, st.integers(0, 5), (0, 1)))
-    module = stock(kind, num_layers=2, bidirectional=True)
+    module = builtin(kind, num_layers=2, bidirectional=True)
     h0, c0 = torch.randn(2, 4, 1, 3)
     run = trace(module, TEXT, (h0, c0) if "c" in signals else h0, encoder=LETTERS, edits=edits)
     steps, initial = probe.shares(run, unit, position)
@@ -36,7 +36,7 @@ def test_shares_by_hand():
 @pytest.mark.parametrize("options", [{}, {"num_layers": 2, "bidirectional": True}])
 @pytest.mark.parametrize("kind", [torch.nn.RNN, torch.nn.GRU])
 def test_the_gradient_is_autograds_through_the_stock_layer(kind, options):
-    module, xs = stock(kind, **options), torch.tensor(LETTERS.vectors(TEXT), requires_grad=True)
+    module, xs = builtin(kind, **options), torch.tensor(LETTERS.vectors(TEXT), requires_grad=True)
     module(xs)[0][7, 1].backward()
     close(probe.gradient_reach(module, TEXT, 7, 1, encoder=LETTERS), xs.grad.norm(dim=1))
 

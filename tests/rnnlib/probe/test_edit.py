@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rnnlib import Cell, nn, probe, scratch, trace
 from rnnlib.probe import Edit
 
-from small_models import LETTERS, TEXT, close, edits_of, language_model, positions, stock, units
+from small_models import LETTERS, TEXT, builtin, close, edits_of, language_model, positions, units
 
 
 @given(positions.filter(lambda t: t < len(TEXT) - 1), units, st.integers(0, 1))
@@ -27,7 +27,7 @@ def test_setting_a_cell_is_the_same_as_restarting_torch_from_that_state(position
 
 def test_clamping_a_gate_is_the_same_as_jamming_its_bias():
     for kind, gate, block in [(torch.nn.LSTM, "f", 1), (torch.nn.GRU, "r", 0)]:
-        module = stock(kind)
+        module = builtin(kind)
         clamped = trace(module, TEXT, encoder=LETTERS, edits=[Edit(gate, 2, 1, onward=True)])
         module.bias_ih_l0.data[3 * block + 2] = 1000
         close(clamped["h"][:, 0], module(torch.tensor(LETTERS.vectors(TEXT)))[0])

@@ -8,7 +8,7 @@ import torch
 from rnnlib import probe, trace
 from rnnlib.probe import Edit, Reader
 
-from small_models import LETTERS, TEXT, close, language_model, stock
+from small_models import LETTERS, TEXT, builtin, close, language_model
 
 
 def test_a_reader_keeps_a_dicts_ids_and_follows_later_training():
@@ -29,7 +29,7 @@ def test_a_reader_follows_someones_own_parts_and_leaves_them_alone():
     assert head.training and all(w.grad is None and w.requires_grad for w in head.parameters())
 
 
-BOTH_WAYS = Reader(stock(torch.nn.GRU, bidirectional=True), "abcde", head=torch.nn.Linear(6, 5))
+BOTH_WAYS = Reader(builtin(torch.nn.GRU, bidirectional=True), "abcde", head=torch.nn.Linear(6, 5))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ BOTH_WAYS = Reader(stock(torch.nn.GRU, bidirectional=True), "abcde", head=torch.
         (lambda m: Edit("c", 0, 1, -1), "position should be"),
         (lambda m: probe.shares(trace(language_model("rnn"), TEXT), 0, 0), "not a gated sum"),
         (lambda m: probe.gradient_reach(m, TEXT, 99), "position should be"),
-        (lambda m: probe.predict(stock(torch.nn.GRU), TEXT, encoder=LETTERS), "no head"),
+        (lambda m: probe.predict(builtin(torch.nn.GRU), TEXT, encoder=LETTERS), "no head"),
         (lambda m: probe.continue_text(BOTH_WAYS, "abc"), "bidirectional"),
         (lambda m: probe.search(m, "abc", probe.inside_quotes), "same all through"),
         (lambda m: probe.search(m, "abc", [0, 1]), "each of the 3 steps"),

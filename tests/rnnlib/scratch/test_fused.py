@@ -54,13 +54,13 @@ def test_gradients_against_finite_differences_and_autograd():
     dxs, dh0, dc0, grads = fused.backward(dhs, dc)
     values, found = p | {"xs": xs, "h0": h0, "c0": c0}, grads | {"xs": dxs, "h0": dh0, "c0": dc0}
     assert max(gradient_errors(loss, values, found).values()) < 1e-7
-    stock = torch.nn.LSTM(3, 4).double()
-    stock.load_state_dict({name: torch.tensor(w) for name, w in to_torch_layout(p).items()})
-    hs, (_, c) = stock(torch.tensor(xs), (torch.tensor(h0[None]), torch.tensor(c0[None])))
+    builtin = torch.nn.LSTM(3, 4).double()
+    builtin.load_state_dict({name: torch.tensor(w) for name, w in to_torch_layout(p).items()})
+    hs, (_, c) = builtin(torch.tensor(xs), (torch.tensor(h0[None]), torch.tensor(c0[None])))
     torch.autograd.backward([hs, c], [torch.tensor(dhs), torch.tensor(dc[None])])
     for name in ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0"):
         np.testing.assert_allclose(
-            to_torch_layout(grads)[name], getattr(stock, name).grad, atol=1e-10
+            to_torch_layout(grads)[name], getattr(builtin, name).grad, atol=1e-10
         )
 
 

@@ -142,9 +142,9 @@ def test_optimisers_and_clipping_match_torch(name):
     for scale in (0.01, 1, 100, 0.1):
         grads = {key: scale * rng.normal(size=w.shape) for key, w in params.items()}
         ours.step(scratch.clip_gradients(grads, 1.0))
-        for twin, grad in zip(twins, grads.values(), strict=True):
-            twin.grad = torch.tensor(grad)
+        for converted, grad in zip(twins, grads.values(), strict=True):
+            converted.grad = torch.tensor(grad)
         torch.nn.utils.clip_grad_norm_(twins, 1.0)
         theirs.step()
-    for weights, twin in zip(params.values(), twins, strict=True):
-        np.testing.assert_allclose(weights, twin.detach(), atol=1e-6)  # torch pads the norm by 1e-6
+    for weights, converted in zip(params.values(), twins, strict=True):
+        np.testing.assert_allclose(weights, converted.detach(), atol=1e-6)  # torch adds 1e-6

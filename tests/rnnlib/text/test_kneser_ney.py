@@ -11,8 +11,8 @@ from rnnlib.text import KneserNey, Vocabulary, python_reference
 @given(*[st.lists(st.integers(0, 3), min_size=n, max_size=40) for n in (1, 0)], st.integers(1, 5))
 def test_the_ngram_gives_a_distribution_after_any_context(training, context, order):
     model = KneserNey(np.array(training), 5, order)
-    chances = np.exp([-model.losses(np.array([*context, last]))[-1] for last in range(5)])
-    assert chances.min() > 0 and chances.sum() == pytest.approx(1)
+    probs = np.exp([-model.losses(np.array([*context, last]))[-1] for last in range(5)])
+    assert probs.min() > 0 and probs.sum() == pytest.approx(1)
 
 
 def test_a_longer_ngram_is_better_on_new_text():

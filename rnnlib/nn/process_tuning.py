@@ -8,7 +8,7 @@ import torch
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
-def dedicate_to_training() -> None:
+def tune_process_for_training() -> None:
     """Flush denormal numbers, and keep freed memory for the next update."""
     torch.set_flush_denormal(True)  # some CPUs are many times slower on numbers this near zero
     # glibc hands each update's largest buffers back to Linux, which then has to zero them again.
