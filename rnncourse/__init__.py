@@ -1,1 +1,6 @@
-"""The course that stands on rnnlib: its exercises, its figures, and its learners and classes."""
+"""The course that stands on rnnlib.
+
+Lessons import from `lesson` and `gates`. `exercises` holds each lesson's exercises, `checker` tests
+an answer to one, and `diagrams` draws the lessons' diagrams. `learner` looks after a learner's
+course folder and progress, and `grader` after an instructor's class.
+"""

@@ -1,4 +1,4 @@
-"""The course's share of the `rnnlib` command."""
+"""The course's subcommands of `rnnlib`."""
 
 from argparse import Namespace
 from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
 
 class CourseError(ValueError):
-    """A problem that the user can mend. The message says how."""
+    """A problem that the user can fix. The message says how."""
 
     def _render_traceback_(self) -> list[str]:
         """In a notebook, show the message alone."""

@@ -1,4 +1,9 @@
-"""Judging an answer, and the parts from which an exercise is made."""
+"""Testing an answer against its exercise's solution, and explaining a failure.
+
+`exercise` defines an exercise, and `draws` its random test cases. `checking.examine` is the entry
+point. It calls `diagnose`, which runs the cases (`attempts`, `trials`, `compare`) and has a failure
+explained (`explaining`, `localise`) as a `result`. `repair` then searches for the wrong line.
+"""
 
 from rnncourse.checker.checking import examine
 from rnncourse.checker.draws import Draw

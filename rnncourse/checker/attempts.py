@@ -1,4 +1,4 @@
-"""Running an answer on one case, and noting everything that it does."""
+"""Running an answer on one case, and recording everything that it does."""
 
 import contextlib
 import copy
@@ -15,9 +15,9 @@ from rnncourse.checker.compare import is_tensor, same
 from rnncourse.checker.draws import PLANS, Draw, Plan
 from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 
-ROUNDING = 1e-12  # nudging an argument and nudging it back does not count as changing it
-LONGEST_PRINTOUT = 1500
-MOST_YIELDED = 2000
+ROUNDING = 1e-12  # adding to an argument and subtracting again does not count as changing it
+MAX_PRINTED = 1500
+MAX_YIELDED = 2000
 NO_RETURN = "Your function returns nothing (`None`). Is its `return` missing?"
 
 
@@ -30,7 +30,7 @@ class Attempt:
     changed: tuple[str, ...]  # names of the arguments that the call altered
     warning: str
     printed: str
-    grads: list[Any]  # what autograd makes of the result, if any argument requires a gradient
+    grads: list[Any]  # of the result, for each argument that requires a gradient
 
     def behaves_like(self, other: "Attempt", tolerance: float) -> bool:
         """Tell whether two calls did the same thing. Any exception is like any other."""
@@ -42,7 +42,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Case:
-    """Arguments by name, what is special about them, and the reference's result."""
+    """Arguments by name, the edge case that they are (if any), and the reference's result."""
 
     arguments: dict[str, Any]
     edge: str | None
@@ -52,7 +52,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Replay:
-    """Stands for an answer that ran elsewhere, by what it did on each of these very cases."""
+    """The recorded attempts of an answer that ran elsewhere. It can be used as that answer."""
 
     cases: Sequence[Case]
     attempts: Sequence[Attempt]
@@ -62,11 +62,11 @@ class Replay:
         return next(tried for case, tried in pairs if case.arguments is arguments)
 
 
-class _Printout(io.StringIO):
+class _LimitedOutput(io.StringIO):
     """Keeps only the start, so that a flood of output cannot fill the memory."""
 
     def write(self, text: str) -> int:
-        super().write(text[: LONGEST_PRINTOUT - self.tell()])
+        super().write(text[: MAX_PRINTED - self.tell()])
         return len(text)
 
 
@@ -88,11 +88,11 @@ def draw_cases(
 
 
 def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> Attempt:
-    """Call `answer` on copies of the arguments. Only an interrupt gets out."""
+    """Call `answer` on copies of the arguments. It raises nothing but KeyboardInterrupt."""
     if isinstance(answer, Replay):
         return answer(arguments)
     copies = copy.deepcopy(arguments)
-    value, error, grads, printed = None, None, [], _Printout()
+    value, error, grads, printed = None, None, [], _LimitedOutput()
     with (
         warnings.catch_warnings(record=True) as caught,
         np.errstate(all="warn", under="ignore"),
@@ -101,9 +101,9 @@ def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> At
         warnings.simplefilter("always")
         try:
             if exercise.observe:
-                value = exercise.observe(_insisting_on_a_result(answer, exercise), *copies.values())
+                value = exercise.observe(_require_result(answer, exercise), *copies.values())
             else:
-                value = _insisting_on_a_result(answer, exercise)(*copies.values())
+                value = _require_result(answer, exercise)(*copies.values())
                 grads = _grads(value, copies)
         except (Exception, SystemExit) as raised:
             error = raised
@@ -113,19 +113,19 @@ def attempt(exercise: Exercise, answer: Answer, arguments: dict[str, Any]) -> At
 
 
 def failing_call(exercise: Exercise, answer: Answer, case: Case) -> dict[str, Any]:
-    """Return the answer's own arguments. Of an observer's calls, take the first that goes wrong."""
+    """Return the arguments that the answer failed on: with `observe`, of its first wrong call."""
     if not exercise.observe:
         return case.arguments
 
     def calls_to(function: Answer) -> list[list[Any]]:
         calls: list[list[Any]] = []
 
-        def noting(*arguments: Any) -> Any:
+        def recording(*arguments: Any) -> Any:
             calls.append(call := [copy.deepcopy(arguments), None])
             call[1] = function(*arguments)
             return call[1]
 
-        attempt(exercise, noting, case.arguments)
+        attempt(exercise, recording, case.arguments)
         return calls
 
     yours, ours = calls_to(answer), calls_to(exercise.reference)
@@ -156,22 +156,22 @@ def _trainable(value: Any) -> list[Any]:
     return [tensor for tensor in tensors_in(value) if tensor.requires_grad]
 
 
-def _insisting_on_a_result(answer: Answer, exercise: Exercise) -> Answer:
+def _require_result(answer: Answer, exercise: Exercise) -> Answer:
     def call(*arguments: Any) -> Any:
         result = answer(*arguments)
         if result is None:
             raise InvalidResult(NO_RETURN)
         may_be_endless = isinstance(result, Iterator) and answer is not exercise.reference
-        return _to_its_end(result) if may_be_endless and exercise.observe else result
+        return _limit_length(result) if may_be_endless and exercise.observe else result
 
     return call
 
 
-def _to_its_end(items: Iterator[Any]) -> Iterator[Any]:
+def _limit_length(items: Iterator[Any]) -> Iterator[Any]:
     for count, item in enumerate(items):
-        if count == MOST_YIELDED:
+        if count == MAX_YIELDED:
             raise InvalidResult(
-                f"Your function has yielded {MOST_YIELDED:,} items, and is still going. "
+                f"Your function has yielded {MAX_YIELDED:,} items, and is still going. "
                 "Does its loop ever end?"
             )
         yield item

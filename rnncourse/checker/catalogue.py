@@ -27,5 +27,5 @@ def find(name: str) -> Exercise | None:
 
 
 def names_like(name: str) -> list[str]:
-    """Return the exercise names that `name` may be a slip for."""
+    """Return the exercise names that `name` may be a misspelling of."""
     return difflib.get_close_matches(name, [exercise.name for exercise in all_exercises()])

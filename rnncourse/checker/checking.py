@@ -1,4 +1,4 @@
-"""From an answer and its name to a verdict, whatever was passed in."""
+"""`examine`: find an answer's exercise, catch any misuse of `check`, and return the verdict."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Setting a result beside the expected one, part by part. Nothing here broadcasts."""
+"""Comparing a result with the expected one, part by part. Nothing here broadcasts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,11 +23,11 @@ class Part:
     name: str
     yours: Any
     expected: Any
-    timed: bool = False
+    has_time_axis: bool = False
     problem: str = ""  # why the two cannot be compared at all
 
     @property
-    def misfit(self) -> str:
+    def mismatch(self) -> str:
         """What is wrong with the kind or the shape of yours, if anything."""
         if self.problem or not is_array(self.expected) or self.yours.shape == self.expected.shape:
             return self.problem
@@ -37,14 +37,14 @@ class Part:
 
     def wrong_entries(self, tolerance: float) -> Array:
         """Return True wherever the two differ: a single flag, unless both are arrays of a shape."""
-        if self.misfit:
+        if self.mismatch:
             return np.array(True)
         if is_array(self.expected):
             return ~_close(self.yours, self.expected, tolerance)
         return np.array(not same(self.yours, self.expected, tolerance))
 
 
-def pair_up(yours: Any, expected: Any, outputs: str) -> list[Part]:
+def pair_parts(yours: Any, expected: Any, outputs: str) -> list[Part]:
     """Split both results into parts. Raise `InvalidResult` if yours cannot even be split alike."""
     if not isinstance(expected, tuple):
         return _parts(outputs, yours, expected, top=True)
@@ -79,7 +79,7 @@ def is_array(value: Any) -> bool:
 
 
 def describe(value: Any) -> str:
-    """Name a value's kind for a learner."""
+    """Return a phrase for a value's type and shape."""
     if is_array(value):
         return (
             f"{'a tensor' if is_tensor(value) else 'a NumPy array'} of shape {tuple(value.shape)}"
@@ -92,12 +92,12 @@ def describe(value: Any) -> str:
 
 
 def quoted(name: str) -> str:
-    """Set a name from the code as code, and leave a phrase as it is."""
+    """Put an identifier in backticks, and leave a phrase as it is."""
     return name if " " in name else f"`{name}`"
 
 
 def _parts(name: str, yours: Any, expected: Any, top: bool = False) -> list[Part]:
-    name, timed = name.removesuffix("[t]"), name.endswith("[t]")
+    name, has_time_axis = name.removesuffix("[t]"), name.endswith("[t]")
     if _is_record(expected):
         return _parts_by_key(name, yours, expected, top)
     if isinstance(expected, list) and _is_record(expected[0]):
@@ -105,7 +105,7 @@ def _parts(name: str, yours: Any, expected: Any, top: bool = False) -> list[Part
     if is_array(expected):
         if problem := _array_problem(name, yours, expected):
             return [Part(name, yours, expected, problem=problem)]
-        return [Part(name, to_numpy(yours), to_numpy(expected), timed)]
+        return [Part(name, to_numpy(yours), to_numpy(expected), has_time_axis)]
     if isinstance(expected, Number) and (is_tensor(yours) or not _is_one_number(yours)):
         problem = f"Expected a single number for {quoted(name)}, but got {describe(yours)}."
         advice = " `.item()` gives the plain number." if is_tensor(yours) and not yours.ndim else ""
@@ -139,8 +139,8 @@ def _parts_over_time(name: str, yours: Any, expected: list[dict[str, Any]]) -> l
         )
     steps = [_parts(f"{name}[{t}]", yours[t], expected[t]) for t in range(len(expected))]
     for part in (part for step in steps for part in step):
-        if part.misfit:
-            raise InvalidResult(part.misfit)
+        if part.mismatch:
+            raise InvalidResult(part.mismatch)
     return [
         Part(key, np.stack([p.yours for p in parts]), np.stack([p.expected for p in parts]), True)
         for key, parts in zip(expected[0], zip(*steps, strict=True), strict=True)
@@ -168,7 +168,7 @@ def _array_problem(name: str, yours: Any, expected: Any) -> str:
 
 
 def _is_record(value: Any) -> bool:
-    """A dict of named results, as opposed to a dict that is itself the data."""
+    """Tell whether this is a dict of named results, and not a dict that is itself the data."""
     return isinstance(value, dict) and not all(isinstance(v, Mapping) for v in value.values())
 
 

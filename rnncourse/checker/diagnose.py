@@ -12,7 +12,7 @@ from rnncourse.checker.learner_code import (
     notebook_variables,
     own_frames,
 )
-from rnncourse.checker.precision import default_torch_settings, trouble_in_lessons
+from rnncourse.checker.precision import default_torch_settings, float32_problem
 from rnncourse.checker.result import Result
 from rnncourse.checker.trials import Trial, run_trial
 
@@ -22,25 +22,25 @@ def diagnose(exercise: Exercise, answer: Answer, cases: Sequence[Case] = ()) -> 
     """Run the answer, and say as much about it as its behaviour proves."""
     trials = [run_trial(exercise, answer, case) for case in cases or draw_cases(exercise)]
     if all(isinstance(trial.error, NotImplementedError) for trial in trials):
-        return _blank(exercise, answer, trials[0])
+        return _unanswered(exercise, answer, trials[0])
     if exercise.judge and not trials[0].attempt.error:
         return _judged(exercise, trials[0])
     if all(trial.passed for trial in trials):
-        trouble = trouble_in_lessons(exercise, answer, trials[0].case)
+        problem = float32_problem(exercise, answer, trials[0].case)
         return (
-            Result(exercise.name, "failed", [trouble])
-            if trouble
+            Result(exercise.name, "failed", [problem])
+            if problem
             else Result(exercise.name, "passed")
         )
     if exercise.planted and _behaves_like(exercise, exercise.planted, trials):
-        advice = "The bug is still in it. Gather your evidence, mend the code, and run it again."
+        advice = "The bug is still in it. Gather your evidence, fix the code, and run it again."
         return Result(exercise.name, "waiting", [advice])
     result = explain(exercise, answer, trials, may_draw=not cases)
     matches = [m for m in exercise.mistakes if _behaves_like(exercise, m, trials)]
     if len(matches) == 1:
         known = matches[0]
         return replace(result, mistake=known.name, sentences=[known.says, *result.sentences])
-    if order := _right_order(exercise, trials):
+    if order := _wrong_order_message(exercise, trials):
         return replace(result, sentences=[order], evidence=None)
     if not exercise.observe and _passed_only_once(exercise, answer, trials[0]):
         note = (
@@ -48,16 +48,16 @@ def diagnose(exercise: Exercise, answer: Answer, cases: Sequence[Case] = ()) -> 
             "something between calls, such as a list made outside it or as a default argument?"
         )
         result = replace(result, sentences=[note, *result.sentences])
-    if strays := notebook_variables(answer):
+    if globals_used := notebook_variables(answer):
         note = (
-            f"Your code takes {', '.join(f'`{name}`' for name in strays)} from the notebook. "
+            f"Your code takes {', '.join(f'`{name}`' for name in globals_used)} from the notebook. "
             "The checker passes in values of its own, so use only the arguments."
         )
         return replace(result, sentences=[note, *result.sentences])
     return result
 
 
-def _blank(exercise: Exercise, answer: Answer, trial: Trial) -> Result:
+def _unanswered(exercise: Exercise, answer: Answer, trial: Trial) -> Result:
     callees = [frame.f_code.co_name for frame, _ in own_frames(trial.error or Exception(), answer)]
     advice = "Write your code in place of `raise NotImplementedError`, and run the cell again."
     if len(callees) > 1:
@@ -71,10 +71,12 @@ def _blank(exercise: Exercise, answer: Answer, trial: Trial) -> Result:
 
 def _judged(exercise: Exercise, trial: Trial) -> Result:
     assert exercise.judge
-    misfits = [str(trial.error)] if trial.error else [p.misfit for p in trial.parts if p.misfit]
-    if misfits:
+    mismatches = (
+        [str(trial.error)] if trial.error else [p.mismatch for p in trial.parts if p.mismatch]
+    )
+    if mismatches:
         advice = "Return the weights in the form that the exercise shows."
-        return Result(exercise.name, "failed", [misfits[0], advice])
+        return Result(exercise.name, "failed", [mismatches[0], advice])
     shortfall = exercise.judge(trial.attempt.value)
     if shortfall is None:
         return Result(exercise.name, "passed")
@@ -83,7 +85,7 @@ def _judged(exercise: Exercise, trial: Trial) -> Result:
 
 
 def _behaves_like(exercise: Exercise, mistake: Mistake, trials: list[Trial]) -> bool:
-    """Crashing alike proves nothing, so some wrong result must be shared as well."""
+    """Tell whether the answer acts as this mistake does. Crashing alike is not enough."""
     if all(trial.passed or trial.attempt.error for trial in trials):
         return False
     known = exercise.wrong_version(mistake)
@@ -99,7 +101,7 @@ def _passed_only_once(exercise: Exercise, answer: Answer, trial: Trial) -> bool:
     return trial.passed and not run_trial(exercise, answer, trial.case).passed
 
 
-def _right_order(exercise: Exercise, trials: list[Trial]) -> str | None:
+def _wrong_order_message(exercise: Exercise, trials: list[Trial]) -> str | None:
     if not isinstance(trials[0].case.expected, tuple):
         return None
     names = exercise.outputs.replace("[t]", "").split(", ")

@@ -1,4 +1,4 @@
-"""The seeded cases that every exercise is run on: sizes that all differ, and the edges."""
+"""The seeded cases that every exercise is run on: sizes that all differ, and edge cases."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from rnnlib.arrays import Array, Params
 
 HUGE = 1000.0
 
-# The edge, if any, then time, batch, input and hidden sizes.
+# The edge case, if any, then time, batch, input and hidden sizes.
 Plan = tuple[str | None, int, int, int, int]
 PLANS: tuple[Plan, ...] = (
     (None, 3, 2, 4, 5),
@@ -20,7 +20,7 @@ PLANS: tuple[Plan, ...] = (
 
 
 class Draw:
-    """Sizes and random arrays for one case. It notes whether the case made use of its edge."""
+    """Sizes and random arrays for one test case."""
 
     def __init__(self, plan: Plan, seed: int = 0, repeats: bool = True) -> None:
         self._repeats = repeats
@@ -30,7 +30,7 @@ class Draw:
 
     @property
     def edge(self) -> str | None:
-        """What is special about the arguments drawn so far, if anything."""
+        """The name of the edge case, if it has affected the arguments drawn so far."""
         return self._edge if self._edge in self._used else None
 
     @property

@@ -38,7 +38,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Shortfall:
-    """A judge's finding: what it measured, and the known mistake that this proves, if any."""
+    """A judge's verdict: what it measured, and the known mistake that this proves, if any."""
 
     measured: str
     mistake: str | None = None

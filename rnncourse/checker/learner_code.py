@@ -14,14 +14,14 @@ from rnncourse.checker.exercise import Answer
 from rnncourse.checker.pointer import Pointer
 from rnncourse.checker.sources import global_names, own_functions, sources_of
 
-LONGEST_MESSAGE = 300
+MAX_MESSAGE_LENGTH = 300
 # What some of NumPy's and PyTorch's less readable errors mean.
 MEANINGS = {
     "matmul: Input operand|shapes cannot be multiplied": (
         "In `a @ b`, the last axis of `a` must be as long as the first axis of the matrix `b`. "
         "Look at the order of the two, and at which needs a `.T`."
     ),
-    r"call numpy\(\) on Tensor": "A NumPy function was given a tensor. Use its `torch.` namesake.",
+    r"call numpy\(\) on Tensor": "A NumPy function was given a tensor. Use the `torch.` function instead.",
     "'tuple' object has no attribute|not tuple$": (
         "A tuple is used as if it were one thing. Unpack it first, as in `a, b = f(x)`."
     ),
@@ -47,7 +47,7 @@ def own_frames(error: BaseException, answer: Answer) -> list[tuple[FrameType, in
 
 def explain_error(error: BaseException, answer: Answer, reference: Answer) -> list[str]:
     """Say what was raised and on which of the learner's lines, with the shapes used there."""
-    message = " ".join(str(error).split())[:LONGEST_MESSAGE]
+    message = " ".join(str(error).split())[:MAX_MESSAGE_LENGTH]
     raised = f"`{type(error).__name__}`" + (f": {message}" if message else "")
     if frames := own_frames(error, answer):
         meanings = [meaning for words, meaning in MEANINGS.items() if re.search(words, message)]

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnncourse.checker.compare import Part, is_array, quoted
-from rnncourse.checker.result import SideBySide
+from rnncourse.checker.result import ArrayComparison
 
 GATES = {"i": "input gate", "f": "forget gate", "g": "candidate", "o": "output gate"}
-LONGEST_LIST = 6
+MAX_LISTED = 6
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 6, 6, 200
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """The wrong outputs, and the output, gate and step at which the trouble starts."""
 
     wrong: tuple[str, ...]
@@ -25,8 +25,8 @@ class Place:
     sentences: list[str]
 
 
-def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> Place:
-    """Find the place, from the parts of each case. An output is right only if it always is."""
+def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> Location:
+    """Find where the error starts, from each case's parts. A right output is right in all."""
     names = [part.name for part in max(runs, key=len)]
     faulty = [[part for part in run if part.wrong_entries(tolerance).any()] for run in runs]
     ever_wrong = {part.name: None for run in faulty for part in run}
@@ -40,14 +40,16 @@ def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> Place:
     gate = _gate_at_fault(wrong, right)
     if gate:
         sentences.append(f"The trouble starts at the {GATES[gate]}, `{gate}`.")
-    return Place(tuple(wrong), first, gate, step, [s for s in [*sentences, about_time] if s])
+    return Location(tuple(wrong), first, gate, step, [s for s in [*sentences, about_time] if s])
 
 
-def contrast(part: Part, tolerance: float, backward: bool) -> tuple[list[str], SideBySide | None]:
-    """Set one wrong output beside the expected, with what can be said of the difference."""
+def describe_difference(
+    part: Part, tolerance: float, backward: bool
+) -> tuple[list[str], ArrayComparison | None]:
+    """Return remarks on how one wrong output differs, and the two arrays to show, if any."""
     name = quoted(part.name)
-    if part.misfit:
-        return [part.misfit], None
+    if part.mismatch:
+        return [part.mismatch], None
     if isinstance(part.expected, bool):
         return [], None  # its name, which has been listed, says it all
     if isinstance(part.expected, str) and isinstance(part.yours, str):
@@ -61,9 +63,12 @@ def contrast(part: Part, tolerance: float, backward: bool) -> tuple[list[str], S
         got, wanted = _shortened(part.yours), _shortened(part.expected)
         both = f"For {name}, yours gives `{got}` where `{wanted}` is expected."
         is_number = isinstance(part.expected, float)
-        return [both, *(_pattern(name, part.yours, part.expected) if is_number else [])], None
+        return [
+            both,
+            *(_describe_pattern(name, part.yours, part.expected) if is_number else []),
+        ], None
     wrong = part.wrong_entries(tolerance)
-    first = np.argwhere(wrong)[-1 if backward and part.timed else 0]
+    first = np.argwhere(wrong)[-1 if backward and part.has_time_axis else 0]
     leading = tuple(int(index) for index in first[: max(wrong.ndim - 2, 0)])
     grids = [np.atleast_2d(array[leading]) for array in (part.yours, part.expected, wrong)]
     row, column = (
@@ -74,22 +79,20 @@ def contrast(part: Part, tolerance: float, backward: bool) -> tuple[list[str], S
     )
     title = name + (f" at index {', '.join(map(str, leading))}" if leading else "")
     title = f"Side by side, {'part of ' * (yours.shape != grids[0].shape)}{title}:"
-    evidence = SideBySide(title, yours.astype(float), expected.astype(float), marks)
-    return _pattern(name, part.yours, part.expected), evidence
+    evidence = ArrayComparison(title, yours.astype(float), expected.astype(float), marks)
+    return _describe_pattern(name, part.yours, part.expected), evidence
 
 
 def _right_and_wrong(right: list[str], wrong: list[str]) -> str:
     if not right:
         return f"Not right: {_listed(wrong)}."
-    if len(right) > LONGEST_LIST:
+    if len(right) > MAX_LISTED:
         return f"Not right: {_listed(wrong)}. All the rest is right."
-    others = (
-        "All the rest differs." if len(wrong) > LONGEST_LIST else f"Not right: {_listed(wrong)}."
-    )
+    others = "All the rest differs." if len(wrong) > MAX_LISTED else f"Not right: {_listed(wrong)}."
     return f"Already right: {_listed(right)}. {others}"
 
 
-def _pattern(name: str, yours: object, expected: object) -> list[str]:
+def _describe_pattern(name: str, yours: object, expected: object) -> list[str]:
     a, b = np.asarray(yours, dtype=float).ravel(), np.asarray(expected, dtype=float).ravel()
     if not np.isfinite(a).all():
         return [
@@ -108,18 +111,18 @@ def _pattern(name: str, yours: object, expected: object) -> list[str]:
 def _first_wrong_step(
     faulty: list[list[Part]], tolerance: float, backward: bool
 ) -> tuple[int | None, str, str]:
-    """Read the step off the longest case, taking the earliest over its outputs."""
-    timed = [p for run in faulty for p in run if p.timed and not p.misfit]
-    if not timed:
+    """Return the first wrong step of the longest case, its output's name, and a sentence."""
+    sequences = [p for run in faulty for p in run if p.has_time_axis and not p.mismatch]
+    if not sequences:
         return None, "", ""
-    steps = max(len(part.expected) for part in timed)
-    onsets = [
+    steps = max(len(part.expected) for part in sequences)
+    wrong_steps = [
         (int(t), part.name)
-        for part in timed
+        for part in sequences
         if len(part.expected) == steps
         for t in np.flatnonzero(part.wrong_entries(tolerance).reshape(steps, -1).any(axis=1))
     ]
-    step, name = (max if backward else min)(onsets, key=lambda onset: onset[0])
+    step, name = (max if backward else min)(wrong_steps, key=lambda pair: pair[0])
     opening = f"Over {steps} steps, numbered 0 to {steps - 1}, yours is"
     end = "last" if backward else "first"
     if step == (steps - 1 if backward else 0):

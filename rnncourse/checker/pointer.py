@@ -1,4 +1,4 @@
-"""A place in the learner's code, and what can be told about it, one step at a time."""
+"""The wrong line of the learner's code, with hints that are revealed one at a time."""
 
 import html
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ _MARK = '<mark style="background-color:rgba(213,94,0,0.3);color:inherit">'
 
 @dataclass(frozen=True)
 class Pointer:
-    """The line at fault. A step that is not known is empty.
+    """The line at fault. A hint that is not known is empty.
 
     Attributes:
         function: the answer, or the helper or method of it that holds the line.
@@ -19,7 +19,7 @@ class Pointer:
         listing: the function's lines.
         part: the part of the line that is wrong.
         idea: the kind of mistake.
-        mended: the line put right, or what to do with it.
+        mended: the corrected line, or what to do with it.
         remark: what must be said at once, such as that there is a second mistake.
     """
 
@@ -32,13 +32,13 @@ class Pointer:
     remark: str = ""
 
     def text(self) -> str:
-        """Give the first step alone, since plain text cannot fold the others."""
-        steps = [f"`.pointer.{step}`" for step in ("part", "idea", "mended") if getattr(self, step)]
-        more = [f"For more help, see this result's {', then '.join(steps)}."] if steps else []
+        """Return the line as plain text, which cannot fold the hints and so leaves them out."""
+        hints = [f"`.pointer.{hint}`" for hint in ("part", "idea", "mended") if getattr(self, hint)]
+        more = [f"For more help, see this result's {', then '.join(hints)}."] if hints else []
         return "\n".join([self._opening, f"    {self.listing[self.line - 1].strip()}", *more])
 
     def html(self) -> str:
-        """Show the line among its neighbours."""
+        """Return the line, highlighted among its neighbours."""
         rows = []
         for number, line in enumerate(self.listing, 1):
             code = html.escape(line.strip())
@@ -48,15 +48,15 @@ class Pointer:
                 rows.append(f'<span style="opacity:0.6">{number:2}</span>  {indent}{code}')
         return paragraph(self._opening) + _block("\n".join(rows))
 
-    def further_help(self, link: str) -> str:
-        """Fold each step inside the one before. `link` is HTML that leads to the lesson's text."""
-        steps = {
+    def hints_html(self, link: str) -> str:
+        """Return the hints, each folded inside the one before. `link` is a link to the lesson."""
+        hints = {
             "Which part of the line?": self.part and _block(html.escape(self.part)),
             "What kind of mistake?": self.idea and paragraph(self.idea) + link,
-            "Show me the mended line": self.mended and _block(html.escape(self.mended)),
+            "Show me the corrected line": self.mended and _block(html.escape(self.mended)),
         }
         folded = ""
-        for title, body in reversed(steps.items()):
+        for title, body in reversed(hints.items()):
             if body:
                 summary = f'<summary style="cursor:pointer">{title}</summary>'
                 folded = f'<details style="margin-top:4px">{summary}{body}{folded}</details>'

@@ -12,7 +12,7 @@ from rnncourse.checker.exercise import Answer, Exercise
 
 @contextlib.contextmanager
 def default_torch_settings() -> Iterator[None]:
-    """Have autograd on and float32 the default, whatever the notebook has chosen, for a while."""
+    """Within the block, turn autograd on and make float32 the default dtype."""
     torch = sys.modules.get("torch")
     with contextlib.ExitStack() as stack:
         if torch:
@@ -23,7 +23,7 @@ def default_torch_settings() -> Iterator[None]:
         yield
 
 
-def trouble_in_lessons(exercise: Exercise, answer: Answer, case: Case) -> str | None:
+def float32_problem(exercise: Exercise, answer: Answer, case: Case) -> str | None:
     """Say why an answer whose numbers are right would still break a later cell, if it would."""
     if exercise.observe or not tensors_in([case.arguments, case.expected]):
         return None

@@ -18,7 +18,7 @@ _COLOURS = {"passed": "#009e73", "waiting": "#909090", "failed": "#d55e00"}
 
 
 @dataclass(frozen=True)
-class SideBySide:
+class ArrayComparison:
     """A few rows and columns of one output: yours, the expected, and where they differ."""
 
     title: str
@@ -71,7 +71,7 @@ class Result:
         arguments: the smallest failing case, for trying by hand.
         raised_at: the line of an exception.
         search: looks for the wrong line, which takes seconds, and so waits until that is wanted.
-        lesson_link: HTML that links to the lesson's account of the exercise.
+        lesson_link: HTML that links to the lesson's explanation of the exercise.
     """
 
     exercise: str
@@ -82,7 +82,7 @@ class Result:
     gate: str | None = None
     step: int | None = None
     arguments: dict[str, Any] | None = None
-    evidence: SideBySide | None = None
+    evidence: ArrayComparison | None = None
     printed: str = ""
     footnote: str = ""
     raised_at: Pointer | None = None
@@ -91,7 +91,7 @@ class Result:
 
     @property
     def pointer(self) -> Pointer | None:
-        """The line at fault, with its function and the further steps of help, if it is known."""
+        """The line at fault, with its function and its hints, if it is known."""
         return self._found or self.raised_at
 
     @property
@@ -123,10 +123,10 @@ class Result:
         body = f"<strong>{sentence_to_html(self._headline)}</strong>{found.html() if found else ''}"
         first, rest = self.sentences[:1], "".join(map(paragraph, self.sentences[1:]))
         rest += self.evidence.html() if self.evidence else ""
-        if (self.mistake or found) and self.evidence:  # the figures can wait
+        if (self.mistake or found) and self.evidence:  # fold the numbers away
             rest = f"<details><summary>The evidence</summary>{rest}</details>"
         body += "".join(map(paragraph, first)) + rest
-        body += found.further_help(self.lesson_link) if found else ""
+        body += found.hints_html(self.lesson_link) if found else ""
         if self.printed:
             body += paragraph("Your code printed:") + f"<pre>{html.escape(self.printed)}</pre>"
         if self.footnote:

@@ -32,7 +32,7 @@ def solution_text(reference: Callable[..., Any]) -> str:
 
 
 def compile_like(reference: Callable[..., Any], source: str) -> Callable[..., Any]:
-    """Run `source` among the reference's globals, and return its namesake."""
+    """Run `source` among the reference's globals, and return what it defines under that name."""
     module = sys.modules.get(reference.__module__)
     namespace = dict(getattr(reference, "__globals__", None) or vars(module))
     exec(compile(source, f"<{reference.__name__}>", "exec"), namespace)

@@ -21,10 +21,10 @@ class Source:
     text: str
     start: int
 
-    def pointer(self, line: int, **steps: Any) -> Pointer:
+    def pointer(self, line: int, **hints: Any) -> Pointer:
         """Point at one line, counting the `def` as 1."""
         name = self.function.__qualname__.rpartition("<locals>.")[2]
-        return Pointer(name, line, tuple(self.text.splitlines()), **steps)
+        return Pointer(name, line, tuple(self.text.splitlines()), **hints)
 
 
 def sources_of(answer: Any, trusted: Collection[str] = ()) -> list[Source]:

@@ -1,12 +1,12 @@
-"""An attempt at a case, set beside what was expected."""
+"""A trial: one attempt at a case, compared with the expected result."""
 
 from dataclasses import dataclass
 
 from rnncourse.checker.attempts import Attempt, Case, attempt
-from rnncourse.checker.compare import Part, pair_up, same
+from rnncourse.checker.compare import Part, pair_parts, same
 from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 
-CUT_OFF = (
+NO_GRADIENT = (
     "The numbers are right, but autograd cannot go back through all of your code, so it would not "
     "train. Avoid `.detach()`, `.item()` and `torch.tensor(...)` along the way."
 )
@@ -24,25 +24,25 @@ class Trial:
 
     @property
     def passed(self) -> bool:
-        """Whether all is well."""
+        """Whether the result is right, with no error, warning or changed argument."""
         return not (self.error or self.wrong or self.attempt.changed or self.attempt.warning)
 
 
 def run_trial(exercise: Exercise, answer: Answer, case: Case) -> Trial:
-    """Try one case."""
+    """Run the answer on one case, and compare its result and its gradients."""
     tried = attempt(exercise, answer, case.arguments)
     if tried.error:
         return Trial(case, tried, [], tried.error, [])
     try:
-        parts = pair_up(tried.value, case.expected, exercise.outputs)
-    except InvalidResult as unusable:
-        return Trial(case, tried, [], unusable, [])
+        parts = pair_parts(tried.value, case.expected, exercise.outputs)
+    except InvalidResult as invalid:
+        return Trial(case, tried, [], invalid, [])
     wrong = [part for part in parts if part.wrong_entries(exercise.tolerance).any()]
-    # On huge inputs, a sound sigmoid written with exp has a gradient of NaN.
+    # On huge inputs, a correct sigmoid written with exp has a gradient of NaN.
     if (
         not wrong
         and case.edge != "huge inputs"
         and not same(tried.grads, case.grads, exercise.tolerance)
     ):
-        return Trial(case, tried, [], InvalidResult(CUT_OFF), [])
+        return Trial(case, tried, [], InvalidResult(NO_GRADIENT), [])
     return Trial(case, tried, parts, None, wrong)

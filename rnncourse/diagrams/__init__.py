@@ -1,8 +1,11 @@
-"""The lessons' diagrams, by name: `diagram("rnn_step")`."""
+"""The lessons' diagrams, by name: `diagram("rnn_step")`.
+
+Each is one function, which draws with `rnnlib.viz.drawing`. The files group them by subject.
+"""
 
 from collections.abc import Callable
 
-from rnncourse.diagrams import cells, decoding, layers, rnn, tasks, uses
+from rnncourse.diagrams import applications, cells, layers, rnn, seq2seq, tasks
 from rnnlib.viz.picture import Picture
 
 _BY_LESSON: dict[int, list[Callable[[], Picture]]] = {
@@ -15,10 +18,10 @@ _BY_LESSON: dict[int, list[Callable[[], Picture]]] = {
     13: [cells.edit, cells.attribution],
     14: [cells.gru],
     15: [tasks.task_shapes, tasks.padding, tasks.both_directions],
-    16: [decoding.encoder_decoder, decoding.attention, decoding.beam],
+    16: [seq2seq.encoder_decoder, seq2seq.attention, seq2seq.beam],
     17: [layers.scan_tree],
-    18: [uses.classifier],
-    19: [uses.forecast],
+    18: [applications.classifier],
+    19: [applications.forecast],
 }
 _DRAW = {draw.__name__: draw for draws in _BY_LESSON.values() for draw in draws}
 LESSON_OF = {draw.__name__: lesson for lesson, draws in _BY_LESSON.items() for draw in draws}

@@ -4,13 +4,13 @@ from rnncourse.checker.exercise import Mistake
 from rnncourse.checker.localise import GATES
 
 
-def in_gates(gates: str, prefix: str) -> list[Mistake]:
-    """Return the slips in computing each gate. `prefix` is "torch." or, for NumPy, ""."""
-    return [mistake for gate in gates for mistake in _in_gate(gate, gates, prefix)]
+def gate_mistakes(gates: str, prefix: str) -> list[Mistake]:
+    """Return the mistakes in computing each gate. `prefix` is "torch." or, for NumPy, ""."""
+    return [mistake for gate in gates for mistake in _mistakes_in_gate(gate, gates, prefix)]
 
 
-def in_state(gates: str, library: str) -> list[Mistake]:
-    """Return the slips in making g, c and h, for a cell with these gates."""
+def state_mistakes(gates: str, library: str) -> list[Mistake]:
+    """Return the mistakes in making g, c and h, for a cell with these gates."""
     tanh, sigmoid = f"{library}.tanh", "torch.sigmoid" if library == "torch" else "sigmoid"
     kept, written = "f * c_prev" if "f" in gates else "c_prev", "i * g" if "i" in gates else "g"
     update = f"{kept} + {written}"
@@ -44,7 +44,7 @@ def in_state(gates: str, library: str) -> list[Mistake]:
             "cell state squashed",
             [f"{update} => {tanh}({update})", f"{tanh}(c) => c"],
             "The cell state itself goes through `tanh`, and would fade at every step. Only `h` "
-            "is squashed.",
+            "goes through it.",
         ),
         Mistake("h not squashed", f"{tanh}(c) => c", "`h` is made from `c` without the `tanh`."),
         Mistake(
@@ -127,7 +127,7 @@ def in_state(gates: str, library: str) -> list[Mistake]:
             Mistake(
                 "output gate inside tanh",
                 f"o * {tanh}(c) => {tanh}(o * c)",
-                "The output gate is inside the `tanh`. Squash first, and then gate.",
+                "The output gate is inside the `tanh`. Apply `tanh` first, and then the gate.",
             ),
             Mistake(
                 "output gate on the memory",
@@ -138,7 +138,7 @@ def in_state(gates: str, library: str) -> list[Mistake]:
     return mistakes
 
 
-def _in_gate(gate: str, gates: str, prefix: str) -> list[Mistake]:
+def _mistakes_in_gate(gate: str, gates: str, prefix: str) -> list[Mistake]:
     title, call = GATES[gate], f"{gate} = {prefix}sigmoid("
     return [
         Mistake(

@@ -9,7 +9,7 @@ DH_DROPPED = Mistake(
     "t+1 is being dropped.",
 )
 
-THROUGH_TIME = [
+BPTT_MISTAKES = [
     DH_DROPPED,
     Mistake(
         "only the last loss",

@@ -27,7 +27,7 @@ def slope_of_square(w: float, x: float, target: float) -> float:
     return 2 * (w * x - target) * x
 
 
-def _watch_totals(answer: Answer, numbers: list[int]) -> dict[str, Any]:
+def _observe_totals(answer: Answer, numbers: list[int]) -> dict[str, Any]:
     totals = answer(numbers)
     if totals is None:
         raise InvalidResult("Your function returns nothing. End it with `return`, and the list.")
@@ -38,7 +38,7 @@ EXERCISES = [
     Exercise(
         running_total,
         lambda d: (d.rng.integers(1, 10, d.time + 1).tolist(),),
-        observe=_watch_totals,
+        observe=_observe_totals,
         mistakes=[
             Mistake(
                 "total forgotten",

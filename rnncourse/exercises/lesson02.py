@@ -94,8 +94,8 @@ EXERCISES = [
             Mistake(
                 "tanh of each term",
                 ".T + h_prev => .T) + np.tanh(h_prev",
-                "The input and the state each get a `tanh` of their own. Add first, and squash "
-                "once.",
+                "The input and the state each get a `tanh` of their own. Add first, and apply "
+                "`tanh` once.",
             ),
             Mistake(
                 "tanh of the input alone",

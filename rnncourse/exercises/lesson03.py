@@ -73,7 +73,7 @@ def faster_windows(ids: Array, length: int) -> tuple[Array, Array]:
     return ids[positions], ids[positions + 1]
 
 
-def _watch_module(answer: Answer, inputs: Array, h0: Array, output_size: int) -> dict[str, Any]:
+def _observe_module(answer: Answer, inputs: Array, h0: Array, output_size: int) -> dict[str, Any]:
     sizes = inputs.shape[-1], h0.shape[-1], output_size
     with torch.random.fork_rng(devices=[]):  # a check must not move the learner's random numbers
         torch.manual_seed(0)
@@ -113,16 +113,16 @@ def _watch_module(answer: Answer, inputs: Array, h0: Array, output_size: int) ->
     }
 
 
-def _plainest_model(size: int, hidden_size: int) -> MyRNN:
-    """What works on this works on the library's `RNN`, which forgives more and has more."""
+def _plain_rnn(size: int, hidden_size: int) -> MyRNN:
+    """Return a `MyRNN`. An answer that works on it also works on the library's `RNN`."""
     with torch.random.fork_rng(devices=[]):
         model = MyRNN(size, hidden_size, size)
     model.load_state_dict(RNN(size, hidden_size, size, seed=0).state_dict())
     return model
 
 
-def _watch_two_updates(answer: Answer, xs: Array, targets: Array) -> dict[str, Any]:
-    model = _plainest_model(xs.shape[-1], 6)
+def _observe_two_updates(answer: Answer, xs: Array, targets: Array) -> dict[str, Any]:
+    model = _plain_rnn(xs.shape[-1], 6)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.5)
     seen = {}
     for call in ("first", "second"):
@@ -133,8 +133,8 @@ def _watch_two_updates(answer: Answer, xs: Array, targets: Array) -> dict[str, A
     return seen
 
 
-def _watch_generation(answer: Answer, first: int, count: int) -> dict[str, Any]:
-    model, offered = _plainest_model(7, 5), []
+def _observe_generation(answer: Answer, first: int, count: int) -> dict[str, Any]:
+    model, offered = _plain_rnn(7, 5), []
 
     def choose(y: Tensor) -> int:
         if not isinstance(y, Tensor) or y.shape != (7,):
@@ -204,7 +204,7 @@ EXERCISES = [
     Exercise(
         MyRNN,
         lambda d: (d.normal(d.time, d.batch, d.inputs), d.state(), d.inputs + 3),
-        observe=_watch_module,
+        observe=_observe_module,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake("no tanh", "torch.tanh( => (", "The new state never goes through `tanh`."),
@@ -251,7 +251,7 @@ EXERCISES = [
     Exercise(
         train_step,
         _one_hot_batch,
-        observe=_watch_two_updates,
+        observe=_observe_two_updates,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake(
@@ -299,7 +299,7 @@ EXERCISES = [
     Exercise(
         generate,
         lambda d: (d.inputs % 7, d.time),
-        observe=_watch_generation,
+        observe=_observe_generation,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake(

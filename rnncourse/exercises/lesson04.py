@@ -6,7 +6,7 @@ import numpy as np
 
 from rnncourse.checker.draws import Draw
 from rnncourse.checker.exercise import Exercise, Mistake
-from rnncourse.exercises.gradient_mistakes import DH_DROPPED, THROUGH_TIME
+from rnncourse.exercises.gradient_mistakes import BPTT_MISTAKES, DH_DROPPED
 from rnnlib.arrays import Array, Params
 from rnnlib.scratch import numerical_gradient, softmax_loss_backward
 from rnnlib.scratch.linear import linear_backward
@@ -27,7 +27,7 @@ def faster_backward(
     return das @ p["W"], dh_later, grads
 
 
-def _curved_function(draw: Draw) -> tuple[Any, ...]:
+def _nonlinear_function(draw: Draw) -> tuple[Any, ...]:
     shape = (draw.batch, draw.inputs) if draw.inputs > 2 else (draw.inputs,)
     weights = draw.normal(*shape)
     return lambda x: float(np.sin((weights * x).sum()) + (x**3).sum()), draw.normal(*shape), 0.1
@@ -52,7 +52,7 @@ def _sequence(draw: Draw) -> tuple[Any, ...]:
 EXERCISES = [
     Exercise(
         numerical_gradient,
-        _curved_function,
+        _nonlinear_function,
         mistakes=[
             Mistake(
                 "divided by eps",
@@ -276,7 +276,7 @@ EXERCISES = [
         outputs="dxs[t], dh0, grads",
         backward=True,
         mistakes=[
-            *THROUGH_TIME,
+            *BPTT_MISTAKES,
             Mistake(
                 "gradients overwritten",
                 "+= step_grads => = step_grads",

@@ -39,7 +39,9 @@ def _gradients_and_limit(draw: Draw) -> tuple[Any, ...]:
     return grads, 50.0 if draw.inputs == 4 else 1.5
 
 
-def _drawn(answer: Answer, shape: tuple[int, int], *options: float) -> tuple[Array, dict[str, Any]]:
+def _draw_matrix(
+    answer: Answer, shape: tuple[int, int], *options: float
+) -> tuple[Array, dict[str, Any]]:
     matrix, again, other = (answer(shape, *options, seed) for seed in (1, 1, 2))
     if not isinstance(matrix, np.ndarray) or matrix.shape != shape:
         raise InvalidResult(f"Expected a NumPy array of shape {shape}, but got {describe(matrix)}.")
@@ -49,8 +51,8 @@ def _drawn(answer: Answer, shape: tuple[int, int], *options: float) -> tuple[Arr
     }
 
 
-def _watch_xavier(answer: Answer, shape: tuple[int, int]) -> dict[str, Any]:
-    matrix, seeded = _drawn(answer, shape)
+def _observe_xavier(answer: Answer, shape: tuple[int, int]) -> dict[str, Any]:
+    matrix, seeded = _draw_matrix(answer, shape)
     if np.abs(matrix - matrix.mean()).max() > 3 * matrix.std():
         raise InvalidResult(
             "Your entries have long tails, like a bell curve. Draw them with `uniform`."
@@ -63,8 +65,8 @@ def _watch_xavier(answer: Answer, shape: tuple[int, int]) -> dict[str, Any]:
     return {name: float(value) for name, value in summary.items()} | seeded
 
 
-def _watch_orthogonal(answer: Answer, shape: tuple[int, int], gain: float) -> dict[str, Any]:
-    matrix, seeded = _drawn(answer, shape, gain)
+def _observe_orthogonal(answer: Answer, shape: tuple[int, int], gain: float) -> dict[str, Any]:
+    matrix, seeded = _draw_matrix(answer, shape, gain)
     return {"the singular values": np.linalg.svd(matrix, compute_uv=False)} | seeded
 
 
@@ -127,14 +129,14 @@ EXERCISES = [
     Exercise(
         xavier_initializer,
         lambda d: ((100 * d.hidden, 100 * d.inputs),),
-        observe=_watch_xavier,
+        observe=_observe_xavier,
         tolerance=SAMPLING_TOLERANCE,
         mistakes=[
             Mistake("no square root", "np.sqrt( => (", "The limit lacks its square root."),
             Mistake(
                 "2 for 6",
                 "6 / => 2 /",
-                "Your limit is the standard deviation that we want. An even spread must reach √3 "
+                "Your limit is the standard deviation that we want. A uniform draw must reach √3 "
                 "times as far.",
             ),
             Mistake(
@@ -164,7 +166,7 @@ EXERCISES = [
     Exercise(
         orthogonal_initializer,
         lambda d: ((d.hidden, d.inputs), 0.5 + d.inputs / 3),
-        observe=_watch_orthogonal,
+        observe=_observe_orthogonal,
         mistakes=[
             Mistake(
                 "gain ignored",

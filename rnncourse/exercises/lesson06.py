@@ -6,7 +6,7 @@ import torch
 
 from rnncourse.checker.draws import Draw
 from rnncourse.checker.exercise import Exercise, Mistake
-from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
+from rnncourse.exercises.gate_exercises import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, adder_step
 from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import HOLD, relative_error

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
-from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
+from rnncourse.exercises.gate_exercises import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, input_gate_step
 from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import SELECT
@@ -19,7 +19,7 @@ def mark_vowels(char: str) -> list[float]:
     return [1, float(char in "aeiouAEIOU"), 0]
 
 
-def _watch_characters(answer: Answer) -> dict[str, list[float]]:
+def _observe_characters(answer: Answer) -> dict[str, list[float]]:
     rows = {char: answer(char) for char in "aeiouAEIOUytR ."}
     if any(np.shape(row) != (3,) for row in rows.values()):
         raise InvalidResult(
@@ -60,7 +60,7 @@ EXERCISES = [
     step_exercise(input_gate_step, "i"),
     Exercise(
         mark_vowels,
-        observe=_watch_characters,
+        observe=_observe_characters,
         mistakes=[
             Mistake("capitals missed", "aeiouAEIOU => aeiou", "Capital vowels are not marked."),
             Mistake(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rnncourse.checker.exercise import Exercise, Mistake
-from rnncourse.exercises.ladder import Symptom, step_exercise, weights_exercise
+from rnncourse.exercises.gate_exercises import Symptom, step_exercise, weights_exercise
 from rnnlib.nn.cells import Weights, forget_gate_step
 from rnnlib.nn.task_cells import hand_set
 from rnnlib.tasks import LATEST

@@ -1,7 +1,12 @@
 """Lesson 09: the output gate."""
 
 from rnncourse.checker.exercise import Exercise, Mistake
-from rnncourse.exercises.ladder import Symptom, step_exercise, tensors, weights_exercise
+from rnncourse.exercises.gate_exercises import (
+    Symptom,
+    draw_weights,
+    step_exercise,
+    weights_exercise,
+)
 from rnncourse.gates.weights import jam_open
 from rnnlib.nn.cells import Weights, output_gate_step
 from rnnlib.nn.task_cells import hand_set
@@ -47,7 +52,7 @@ EXERCISES = [
     Exercise(
         jam_open,
         lambda d: (
-            {name: w.detach() for name, w in tensors(d, "ifo").items()},
+            {name: w.detach() for name, w in draw_weights(d, "ifo").items()},
             "ifo"[d.inputs % 3],
         ),
         mistakes=[

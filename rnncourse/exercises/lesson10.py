@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from rnncourse.checker.compare import CANDIDATE_NAMES, pair_up
+from rnncourse.checker.compare import CANDIDATE_NAMES, pair_parts
 from rnncourse.checker.draws import Draw
 from rnncourse.checker.exercise import Answer, Exercise, InvalidResult, Mistake
 from rnncourse.checker.localise import GATES
-from rnncourse.exercises.cell_mistakes import in_gates, in_state
+from rnncourse.exercises.cell_mistakes import gate_mistakes, state_mistakes
 from rnnlib.scratch import sigmoid
 from rnnlib.scratch.lstm_steps import init_lstm, lstm_forward, lstm_step
 from rnnlib.scratch.torch_layout import from_torch_layout
 
-TWELVE = " ".join(f"{kind}_{part}" for part in "ifco" for kind in "WUb")
+LSTM_WEIGHT_NAMES = " ".join(f"{kind}_{part}" for part in "ifco" for kind in "WUb")
 
 
-def _watch_init(
+def _observe_init(
     answer: Answer, input_size: int, hidden_size: int, forget_bias: float
 ) -> dict[str, Any]:
     p, again, other = (answer(input_size, hidden_size, forget_bias, seed) for seed in (1, 1, 2))
-    for part in pair_up(p, init_lstm(input_size, hidden_size), "the result"):
-        if part.misfit:
+    for part in pair_parts(p, init_lstm(input_size, hidden_size), "the result"):
+        if part.mismatch:
             raise InvalidResult(
-                f"{part.misfit} That is with {input_size} inputs and {hidden_size} units."
+                f"{part.mismatch} That is with {input_size} inputs and {hidden_size} units."
             )
     limit, seen = np.sqrt(6 / (input_size + hidden_size)), {}
     for name in "ifco":
@@ -56,7 +56,7 @@ def _torch_weights(draw: Draw) -> tuple[Any, ...]:
     return ({name: draw.normal(*shape) for name, shape in shapes.items()},)
 
 
-def _in_recurrent_terms(part: str) -> list[Mistake]:
+def _recurrent_term_mistakes(part: str) -> list[Mistake]:
     title, term = GATES[part.replace("c", "g")], f'h_prev @ p["U_{part}"].T'
     return [
         Mistake(f"{title} ignores h", f" + {term} =>", f"The {title} does not read `h_prev`."),
@@ -110,11 +110,11 @@ EXERCISES = [
     ),
     Exercise(
         lstm_step,
-        lambda d: (d.data(d.batch, d.inputs), d.state(), d.state(), d.weights(TWELVE)),
+        lambda d: (d.data(d.batch, d.inputs), d.state(), d.state(), d.weights(LSTM_WEIGHT_NAMES)),
         mistakes=[
-            *in_gates("ifo", ""),
-            *in_state("ifo", "np"),
-            *(mistake for part in "ifco" for mistake in _in_recurrent_terms(part)),
+            *gate_mistakes("ifo", ""),
+            *state_mistakes("ifo", "np"),
+            *(mistake for part in "ifco" for mistake in _recurrent_term_mistakes(part)),
             Mistake(
                 "candidate without bias",
                 ' + p["b_c"] =>',
@@ -140,7 +140,7 @@ EXERCISES = [
     Exercise(
         init_lstm,
         lambda d: (30 * d.inputs, 4 * d.hidden, 0.5 + d.inputs),
-        observe=_watch_init,
+        observe=_observe_init,
         mistakes=[
             Mistake(
                 "one draw for all",
@@ -176,7 +176,12 @@ EXERCISES = [
     ),
     Exercise(
         lstm_forward,
-        lambda d: (d.data(d.time, d.batch, d.inputs), d.state(), d.state(), d.weights(TWELVE)),
+        lambda d: (
+            d.data(d.time, d.batch, d.inputs),
+            d.state(),
+            d.state(),
+            d.weights(LSTM_WEIGHT_NAMES),
+        ),
         outputs="steps",
         mistakes=[
             Mistake(

@@ -7,8 +7,8 @@ import numpy as np
 from rnncourse.checker.draws import Draw
 from rnncourse.checker.exercise import Exercise, Mistake
 from rnncourse.checker.localise import GATES
-from rnncourse.exercises.gradient_mistakes import THROUGH_TIME
-from rnncourse.exercises.lesson10 import TWELVE
+from rnncourse.exercises.gradient_mistakes import BPTT_MISTAKES
+from rnncourse.exercises.lesson10 import LSTM_WEIGHT_NAMES
 from rnnlib.arrays import Array, Params
 from rnnlib.scratch.lstm_steps import (
     Signals,
@@ -41,7 +41,7 @@ def _one_step(draw: Draw) -> tuple[Any, ...]:
         draw.normal(draw.batch, draw.inputs),
         draw.state(),
         draw.state(),
-        draw.weights(TWELVE),
+        draw.weights(LSTM_WEIGHT_NAMES),
     )
     return (
         draw.between(-1, 1),
@@ -59,7 +59,7 @@ def _sequence(draw: Draw) -> tuple[Any, ...]:
         draw.normal(draw.time, draw.batch, draw.inputs),
         draw.state(),
         draw.state(),
-        draw.weights(TWELVE),
+        draw.weights(LSTM_WEIGHT_NAMES),
     )
     return (
         draw.normal(draw.time, *h0.shape),
@@ -72,9 +72,9 @@ def _sequence(draw: Draw) -> tuple[Any, ...]:
     )
 
 
-def _in_slopes(gates: str) -> list[Mistake]:
+def _derivative_mistakes(gates: str) -> list[Mistake]:
     who = f"the {GATES[gates]}" if len(gates) == 1 else "all three gates"
-    slips = {
+    cases = {
         "sigmoid skipped": ("1", "the gradient never goes back through the sigmoid"),
         "activation for derivative": (
             "{0}",
@@ -96,7 +96,7 @@ def _in_slopes(gates: str) -> list[Mistake]:
             [f"{g} * (1 - {g}) => {slope.format(g)}" for g in gates],
             f"In {who}, {says}.",
         )
-        for name, (slope, says) in slips.items()
+        for name, (slope, says) in cases.items()
     ]
 
 
@@ -213,7 +213,11 @@ EXERCISES = [
         _one_step,
         outputs="dx, dh_prev, dc_prev, grads",
         mistakes=[
-            *(mistake for gates in ("i", "f", "o", "ifo") for mistake in _in_slopes(gates)),
+            *(
+                mistake
+                for gates in ("i", "f", "o", "ifo")
+                for mistake in _derivative_mistakes(gates)
+            ),
             Mistake(
                 "sigmoid's slope in the candidate",
                 "(1 - g**2) => g * (1 - g)",
@@ -297,7 +301,7 @@ EXERCISES = [
         outputs="dxs[t], dh0, dc0, grads",
         backward=True,
         mistakes=[
-            *THROUGH_TIME,
+            *BPTT_MISTAKES,
             Mistake(
                 "dc not handed back",
                 "dh, dc_later, xs[t] => dh, dc_last * (t == len(xs) - 1), xs[t]",
@@ -351,7 +355,7 @@ EXERCISES = [
         backward=True,
         planted=Mistake("dc never updated", "+ dh, dc, x => + dh, dc_last, x", ""),
         mistakes=[
-            Mistake("dh not handed back", "from_above + dh => from_above", THROUGH_TIME[0].says)
+            Mistake("dh not handed back", "from_above + dh => from_above", BPTT_MISTAKES[0].says)
         ],
     ),
 ]

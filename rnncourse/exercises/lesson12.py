@@ -54,7 +54,7 @@ def _small_model() -> LanguageModel:
     return model
 
 
-def _watch_batches(answer: Answer, ids: Array, batch_size: int, window: int) -> dict[str, Any]:
+def _observe_batches(answer: Answer, ids: Array, batch_size: int, window: int) -> dict[str, Any]:
     batches = answer(ids, batch_size, window)
     if not isinstance(batches, Iterable) or isinstance(batches, str | dict):
         raise InvalidResult(f"Return a list of batches. Yours returns {describe(batches)}.")
@@ -71,16 +71,16 @@ def _watch_batches(answer: Answer, ids: Array, batch_size: int, window: int) -> 
     }
 
 
-def _watch_a_pass(answer: Answer, batches: Array) -> dict[str, Any]:
+def _observe_pass(answer: Answer, batches: Array) -> dict[str, Any]:
     model, states = _small_model(), []
     logits = model.logits
 
-    def noting(ids: Tensor | Array, state: Any = None) -> tuple[Tensor, Any]:
+    def recording(ids: Tensor | Array, state: Any = None) -> tuple[Tensor, Any]:
         states.append(state)
         # Cut here too, so that a state that was not detached can be named, and does not raise.
         return logits(ids, detached(state))
 
-    model.logits = noting  # type: ignore[method-assign]
+    model.logits = recording  # type: ignore[method-assign]
     pairs = [(batch[:-1], batch[1:]) for batch in torch.tensor(batches)]
     losses = answer(model, torch.optim.SGD(model.parameters(), lr=0.5), pairs)
     if not isinstance(losses, Iterable) or isinstance(losses, str | dict):
@@ -98,7 +98,7 @@ def _watch_a_pass(answer: Answer, batches: Array) -> dict[str, Any]:
     }
 
 
-def _watch_each_setting(answer: Answer, logits: Array, top_k: int) -> dict[str, Any]:
+def _observe_each_setting(answer: Answer, logits: Array, top_k: int) -> dict[str, Any]:
     settings = [
         (1.0, None),
         (0.5, None),
@@ -122,7 +122,7 @@ def _watch_each_setting(answer: Answer, logits: Array, top_k: int) -> dict[str, 
     return seen
 
 
-def _watch_writing(answer: Answer, prompt: list[int], length: int) -> dict[str, Any]:
+def _observe_writing(answer: Answer, prompt: list[int], length: int) -> dict[str, Any]:
     offered, given = [], list(prompt)
 
     def choose(logits: Tensor) -> int:
@@ -148,7 +148,7 @@ def _watch_writing(answer: Answer, prompt: list[int], length: int) -> dict[str, 
     }
 
 
-def _a_stream(draw: Draw) -> tuple[Array, int, int]:
+def _ids_and_sizes(draw: Draw) -> tuple[Array, int, int]:
     # Only sometimes a multiple of the batch size, where there is no id to spare for a last target.
     size = draw.batch * (3 * draw.time + draw.inputs % 3) + draw.inputs % 2
     return draw.rng.permutation(size + 20)[:size], draw.batch, draw.time
@@ -157,8 +157,8 @@ def _a_stream(draw: Draw) -> tuple[Array, int, int]:
 EXERCISES = [
     Exercise(
         stream_batches,
-        _a_stream,
-        observe=_watch_batches,
+        _ids_and_sizes,
+        observe=_observe_batches,
         mistakes=[
             Mistake(
                 "reshaped, not transposed",
@@ -200,7 +200,7 @@ EXERCISES = [
                     "reshape(batch_size, length).T => "
                     "reshape(-1, batch_size, window).swapaxes(1, 2).reshape(length, batch_size)",
                 ],
-                "Each window is sound, but its sequel is in the next column, and not in the same "
+                "Each window is right, but it continues in the next column, and not in the same "
                 "column of the next batch. A carried state would come from the wrong place.",
             ),
         ],
@@ -208,7 +208,7 @@ EXERCISES = [
     Exercise(
         train_pass,
         lambda d: (d.ids(len(LETTERS), 3, d.time + 1, d.batch),),
-        observe=_watch_a_pass,
+        observe=_observe_pass,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake(
@@ -264,7 +264,7 @@ EXERCISES = [
     Exercise(
         continue_ids,
         lambda d: (d.rng.permutation(len(LETTERS))[: d.inputs].tolist(), d.time + 1),
-        observe=_watch_writing,
+        observe=_observe_writing,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake(
@@ -310,7 +310,7 @@ EXERCISES = [
     Exercise(
         next_probabilities,
         lambda d: (3 * d.normal(d.inputs + 4), d.inputs),
-        observe=_watch_each_setting,
+        observe=_observe_each_setting,
         tolerance=FLOAT32_TOLERANCE,
         mistakes=[
             Mistake(

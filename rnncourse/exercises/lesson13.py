@@ -93,7 +93,7 @@ EXERCISES = [
             Mistake(
                 "units not scaled",
                 " / c.std(axis=0) =>",
-                "The units are not divided by their standard deviations, so a loud one would win.",
+                "The units are not divided by their standard deviations, so a large one would win.",
             ),
             Mistake(
                 "property not scaled",

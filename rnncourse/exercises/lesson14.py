@@ -26,12 +26,12 @@ def _weights(draw: Draw) -> Params:
     return draw.weights("W_r U_r b_r W_z U_z b_z W_c U_c b_c b_u")
 
 
-def _a_finished_step(draw: Draw) -> tuple[Any, ...]:
+def _one_step(draw: Draw) -> tuple[Any, ...]:
     x, h_prev, p = draw.data(draw.batch, draw.inputs), draw.state(), _weights(draw)
     return draw.between(-1, 1), x, h_prev, gru_step(x, h_prev, p), p
 
 
-def _some_stops(draw: Draw) -> tuple[Array, int]:
+def _stop_flags(draw: Draw) -> tuple[Array, int]:
     n, stops = draw.inputs, np.zeros(20, bool)
     stops[1] = n in (2, 5)  # among the a's, where it does not count
     stops[[n + draw.hidden, 18]] = n != 2  # or never
@@ -74,7 +74,7 @@ EXERCISES = [
     ),
     Exercise(
         gru_step_backward,
-        _a_finished_step,
+        _one_step,
         outputs="dx, dh_prev, grads",
         mistakes=[
             Mistake(
@@ -122,7 +122,7 @@ EXERCISES = [
     ),
     Exercise(
         bs_before_stop,
-        _some_stops,
+        _stop_flags,
         mistakes=[
             Mistake(
                 "off by one",

@@ -66,12 +66,12 @@ def _toy_step(ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
     return -(torch.arange(TOKENS) - best[..., None]).abs().float(), state + ids + 1
 
 
-def _a_decoder(draw: Draw) -> tuple[Any, ...]:
+def _decoder_arguments(draw: Draw) -> tuple[Any, ...]:
     first, state = (torch.tensor(draw.ids(TOKENS, 1, draw.batch)) for _ in range(2))
     return _toy_step, first, state, draw.time
 
 
-def _watch_the_beam(answer: Answer, table: Array, length: int, width: int) -> dict[str, Any]:
+def _observe_beam(answer: Answer, table: Array, length: int, width: int) -> dict[str, Any]:
     def step(ids: Tensor, state: tuple[int]) -> tuple[Tensor, tuple[int]]:
         if not isinstance(ids, Tensor) or ids.shape != (1, 1):
             raise InvalidResult("`step` takes a tensor of ids, of shape `(1, 1)`.")
@@ -118,7 +118,7 @@ EXERCISES = [
     ),
     Exercise(
         greedy_decode,
-        _a_decoder,
+        _decoder_arguments,
         outputs="ids[t]",
         mistakes=[
             Mistake(
@@ -146,7 +146,7 @@ EXERCISES = [
     Exercise(
         beam_search,
         lambda d: (2 * d.normal(5, TOKENS, TOKENS), d.time + 2, 2 + d.batch % 2),
-        observe=_watch_the_beam,
+        observe=_observe_beam,
         mistakes=[
             Mistake(
                 "logits added",

@@ -37,13 +37,13 @@ def slstm_step(x: Array, h_prev: Array, c_prev: Array, n_prev: Array, p: Params)
     return {"i": i, "f": f, "g": g, "o": o, "c": c, "n": n, "h": h}
 
 
-def _an_slstm_step(draw: Draw) -> tuple[Any, ...]:
+def _slstm_arguments(draw: Draw) -> tuple[Any, ...]:
     names = " ".join(f"{kind}_{part}" for part in "ifco" for kind in "WUb")
     states = draw.state(), draw.state(), np.abs(draw.state())
     return draw.normal(draw.batch, draw.inputs), *states, draw.weights(names)
 
 
-def _a_stacked_step(draw: Draw) -> tuple[Array, ...]:
+def _stacked_arguments(draw: Draw) -> tuple[Array, ...]:
     M = 0.6 * draw.normal(4 * draw.hidden, draw.hidden + draw.inputs + 1)
     return draw.data(draw.batch, draw.inputs), draw.state(), draw.state(), M
 
@@ -56,7 +56,7 @@ def _pairs(draw: Draw) -> tuple[Any, ...]:
 EXERCISES = [
     Exercise(
         stacked_step,
-        _a_stacked_step,
+        _stacked_arguments,
         outputs="h, c",
         mistakes=[
             Mistake(
@@ -161,7 +161,7 @@ EXERCISES = [
     ),
     Exercise(
         slstm_step,
-        _an_slstm_step,
+        _slstm_arguments,
         mistakes=[
             Mistake(
                 "sigmoid input gate",

@@ -71,8 +71,8 @@ def evaluate(model: nn.Module, loader: Iterable[Batch]) -> tuple[float, float]:
     return loss / count, right / count
 
 
-class _Toy(nn.Module):
-    """A classifier that notes the mode in which it is called."""
+class _ToyClassifier(nn.Module):
+    """A classifier that records the mode in which it is called."""
 
     def __init__(self, training: bool) -> None:
         super().__init__()
@@ -96,8 +96,8 @@ def _toy_data(draw: Draw) -> tuple[Array]:
     return (draw.ids(6, 14 + draw.batch, draw.time + 1),)
 
 
-def _watch_training(answer: Answer, ids: Array) -> dict[str, Any]:
-    model = _Toy(training=False)
+def _observe_training(answer: Answer, ids: Array) -> dict[str, Any]:
+    model = _ToyClassifier(training=False)
     losses = answer(model, _batches(ids), torch.optim.SGD(model.parameters(), lr=0.5))
     if not isinstance(losses, list) or any(map(torch.is_tensor, losses)):
         raise InvalidResult("Return a list with each batch's `loss.item()`, a plain number.")
@@ -108,8 +108,8 @@ def _watch_training(answer: Answer, ids: Array) -> dict[str, Any]:
     }
 
 
-def _watch_scoring(answer: Answer, ids: Array) -> dict[str, Any]:
-    model = _Toy(training=True)
+def _observe_scoring(answer: Answer, ids: Array) -> dict[str, Any]:
+    model = _ToyClassifier(training=True)
     scores = answer(model, _batches(ids))
     if not isinstance(scores, tuple | list) or len(scores) != 2:
         raise InvalidResult("Return two numbers: the mean loss, and the fraction that are right.")
@@ -121,7 +121,7 @@ def _watch_scoring(answer: Answer, ids: Array) -> dict[str, Any]:
     }
 
 
-def _watch_words(answer: Answer, words: list[str]) -> dict[str, Any]:
+def _observe_words(answer: Answer, words: list[str]) -> dict[str, Any]:
     data = answer([(word, k % CLASSES) for k, word in enumerate(words)], {"a": 2, "b": 3, "c": 4})
     first, last = data[0], data[len(words) - 1]
     if not isinstance(first, tuple | list) or len(first) != 2 or not torch.is_tensor(first[0]):
@@ -147,7 +147,7 @@ EXERCISES = [
     Exercise(
         Words,
         lambda d: (["".join(d.rng.choice(list("abc"), n)) + "éa" for n in _lengths(d)],),
-        observe=_watch_words,
+        observe=_observe_words,
         mistakes=[
             Mistake(
                 "unknown read as padding",
@@ -208,7 +208,7 @@ EXERCISES = [
     Exercise(
         train_epoch,
         _toy_data,
-        observe=_watch_training,
+        observe=_observe_training,
         mistakes=[
             Mistake(
                 "left in evaluation mode",
@@ -232,7 +232,7 @@ EXERCISES = [
     Exercise(
         evaluate,
         _toy_data,
-        observe=_watch_scoring,
+        observe=_observe_scoring,
         mistakes=[
             Mistake(
                 "dropout left on",

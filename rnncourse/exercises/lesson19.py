@@ -11,7 +11,7 @@ from rnnlib.arrays import Array
 
 
 def split_and_scale(series: Array) -> tuple[Array, Array, Array, float]:
-    """Return the first 70%, the next 10% and the rest, all scaled, and the spread."""
+    """Return the first 70%, the next 10% and the rest, all scaled, and the standard deviation."""
     first, second = len(series) * 7 // 10, len(series) * 8 // 10
     mean, spread = series[:first].mean(), series[:first].std()
     scaled = (series - mean) / spread
@@ -40,46 +40,46 @@ def roll_forward(next_value: Callable[[Array], Array], inputs: Array, horizon: i
     return np.concatenate(forecasts, axis=1)
 
 
-def _watch_rolling(answer: Answer, inputs: Array, horizon: int) -> dict[str, Any]:
+def _observe_rolling(answer: Answer, inputs: Array, horizon: int) -> dict[str, Any]:
     def next_value(windows: Array) -> Array:  # it depends on every value, and on their number
         return np.tanh(windows @ np.linspace(-0.5, 1, windows.shape[1]))[:, None]
 
     return {"the forecasts": answer(next_value, inputs, horizon)}
 
 
-def _rising(draw: Draw) -> Array:
+def _rising_series(draw: Draw) -> Array:
     return np.cumsum(0.5 + draw.normal(10 * (draw.inputs + draw.time)))
 
 
 EXERCISES = [
     Exercise(
         split_and_scale,
-        lambda d: (_rising(d),),
+        lambda d: (_rising_series(d),),
         outputs="training, validation, test, spread",
         mistakes=[
             Mistake(
                 "scaled by the whole series",
                 "series[:first]. => series.",
-                "Your mean and spread come from the whole series, so the future has leaked into "
-                "the training part. Use the training part's alone.",
+                "Your mean and standard deviation come from the whole series, so the future has "
+                "leaked into the training part. Use the training part's alone.",
             ),
             Mistake(
                 "each part scaled by itself",
                 "scaled[:first], scaled[first:second], scaled[second:], => "
                 "*((p - p.mean()) / p.std() for p in np.split(series, [first, second])),",
-                "Each part is scaled by its own mean and spread, so one number means different "
-                "things in each. Use the training part's for all three.",
+                "Each part is scaled by its own mean and standard deviation, so one number means "
+                "different things in each. Use the training part's for all three.",
             ),
             Mistake(
                 "variance",
                 ".std() => .var()",
-                "You divide by the variance. The spread is its square root, `std`.",
+                "You divide by the variance. Divide by its square root, `std`.",
             ),
         ],
     ),
     Exercise(
         forecast_windows,
-        lambda d: (_rising(d), d.inputs + 1, d.batch + 1),
+        lambda d: (_rising_series(d), d.inputs + 1, d.batch + 1),
         outputs="inputs, targets",
         mistakes=[
             Mistake(
@@ -95,7 +95,7 @@ EXERCISES = [
             Mistake(
                 "windows do not overlap",
                 "horizon + 1) => horizon + 1, window)",
-                "Each window starts where the last one ended. Slide along by one step.",
+                "Each window starts where the last one ended. Shift by one step.",
             ),
         ],
     ),
@@ -123,7 +123,7 @@ EXERCISES = [
     Exercise(
         roll_forward,
         lambda d: (d.normal(d.batch, d.inputs + 1), d.time + 1),
-        observe=_watch_rolling,
+        observe=_observe_rolling,
         mistakes=[
             Mistake(
                 "window never moves",

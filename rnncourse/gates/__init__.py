@@ -1,4 +1,7 @@
-"""What lessons 06 to 10 import to try small cells. Learners' copies rely on every name here."""
+"""What lessons 06 to 10 import to try small cells. Learners' copies rely on every name here.
+
+`weights` makes their starting weights. `training` trains many at once, sped up by `linear_memory`.
+"""
 
 from collections.abc import Sequence
 

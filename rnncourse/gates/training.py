@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rnncourse.gates.linear_memory import has_linear_memory, quick_answers
+from rnncourse.gates.linear_memory import fast_answers, has_linear_memory
 from rnnlib.cell import Cell
 from rnnlib.nn.cells import Weights
 from rnnlib.nn.task_cells import answers
@@ -15,7 +15,7 @@ from rnnlib.tasks import Task
 
 BATCH_SIZE = 32
 LEARNING_RATE = 0.1
-BETAS = (0.9, 0.9)  # a short memory keeps Adam moving as saturating gates shrink the gradient
+BETAS = (0.9, 0.9)  # a low beta2 keeps Adam moving as saturating gates shrink the gradient
 MAX_NORM = 1.0
 
 
@@ -38,7 +38,7 @@ def train_cells(
     optimizer = torch.optim.Adam(stacked.values(), lr=LEARNING_RATE, betas=BETAS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.05, updates)
     input_size = tasks[0].sample(1, seed)[0].shape[-1]
-    run = quick_answers if has_linear_memory(cells[0], input_size) else answers
+    run = fast_answers if has_linear_memory(cells[0], input_size) else answers
 
     def squared_error(p: Weights, inputs: Tensor, targets: Tensor, scored: Tensor) -> Tensor:
         y = run(replace(cells[0], params=p), inputs)
@@ -47,7 +47,7 @@ def train_cells(
     def squared_errors(*parts: Tensor) -> Tensor:
         try:
             return torch.vmap(squared_error)(stacked, *parts)
-        except RuntimeError:  # a sound step that vmap cannot follow, such as one with an assert
+        except RuntimeError:  # a correct step that vmap cannot follow, such as one with an assert
             ps = ({name: w[k] for name, w in stacked.items()} for k in range(len(cells)))
             return torch.stack(list(map(squared_error, ps, *parts)))
 

@@ -9,7 +9,7 @@ from rnnlib.nn.seeding import TorchSeed, generator_for
 from rnnlib.tasks.memory import INPUTS
 
 GATE_BIASES = {"i": -1.0, "f": 3.0, "o": 0.0}  # start by writing little and keeping much
-START_SCALE = 0.1
+INIT_SCALE = 0.1
 
 
 def random_weights(
@@ -41,8 +41,6 @@ def jam_open(p: Weights, gate: str) -> dict[str, Tensor]:
 def _draw(shapes: dict[str, tuple[int, int]], units: int, seed: TorchSeed) -> dict[str, Tensor]:
     expect_counts(units=units)
     generator = generator_for(seed)
-    p = {
-        name: START_SCALE * torch.randn(size, generator=generator) for name, size in shapes.items()
-    }
-    # A read-out of zero has no wrong sign to unlearn, which would teach the gates to shut.
+    p = {name: INIT_SCALE * torch.randn(size, generator=generator) for name, size in shapes.items()}
+    # A head of zeros has no wrong sign to unlearn, which would teach the gates to shut.
     return p | {"W_out": torch.zeros(1, units)}

@@ -1,5 +1,5 @@
-"""Finding the wrong line of an answer, by searching for a small edit that mends it.
+"""Finding the wrong line of an answer, by searching for a small mutation that makes it pass.
 
-`client` asks, from the kernel. All else runs in `worker`, on a copy of the answer. Begin with
-`search`, and with the table in `edits`.
+`client` sends the request from the kernel. All else runs in the `worker` process, on a copy of the
+answer. Begin with `search`, and with the table of rules in `mutations`.
 """

@@ -1,4 +1,4 @@
-"""The kernel's side. Edited code runs in another process, where it can do the notebook no harm."""
+"""The kernel's side. Mutated code runs in a worker process, where it cannot harm the notebook."""
 
 import atexit
 import contextlib
@@ -21,9 +21,9 @@ from rnncourse.checker.pointer import Pointer
 from rnncourse.checker.sources import Source, sources_of
 
 SECONDS = 4.8
-MOST_GROWTH = 500_000_000  # bytes, during one search
-LARGEST_REQUEST = 50_000_000  # bytes: an answer may read a large variable of the notebook's
-GONE = -1  # the reply of a worker that has ended, and the id of no process
+MAX_MEMORY_GROWTH = 500_000_000  # bytes, during one search
+MAX_REQUEST_SIZE = 50_000_000  # bytes: an answer may read a large variable of the notebook's
+WORKER_ENDED = -1  # the reply of a worker that has ended, and the id of no process
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"}
 
 _idle: list["_Worker"] = []  # at most one, kept because loading PyTorch takes seconds
@@ -39,8 +39,8 @@ def find_faulty_line(
         # `torch.save` writes from C++, where the worker's guard on files does not reach.
         if not sources or any(".save(" in source.text for source in sources):
             return None
-        request = _packed(exercise, answer, sources)
-        if len(request) > LARGEST_REQUEST:
+        request = _pickled(exercise, answer, sources)
+        if len(request) > MAX_REQUEST_SIZE:
             return None
         worker = _idle.pop() if _idle else _Worker()
         return (worker if worker.process.poll() is None else _Worker()).ask(request, deadline)
@@ -48,7 +48,7 @@ def find_faulty_line(
         return None
 
 
-def _packed(exercise: Exercise, answer: Answer, sources: list[Source]) -> bytes:
+def _pickled(exercise: Exercise, answer: Answer, sources: list[Source]) -> bytes:
     # Copied, since importing the learner's module again would run it again.
     module = sys.modules.get(sources[0].function.__module__)
     with contextlib.ExitStack() as stack:
@@ -69,43 +69,43 @@ class _Worker:
             stderr=subprocess.DEVNULL,
             env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
-        self.turn = threading.Lock()
+        self.lock = threading.Lock()
 
     def ask(self, request: bytes, deadline: float) -> Pointer | None:
         """Wait for a finding. A worker that overruns is stopped, unless it is still loading."""
         replies: queue.Queue[Any] = queue.Queue()
         message = (request, deadline, Path.cwd(), sys.path)
         threading.Thread(target=self._exchange, args=(message, replies), daemon=True).start()
-        is_sound = False
+        is_reusable = False
         try:
             try:
                 searcher = psutil.Process(replies.get(timeout=max(0, deadline - time.time())))
             except queue.Empty:
-                is_sound = True
+                is_reusable = True
                 return None
-            most = searcher.memory_info().rss + MOST_GROWTH
-            while time.time() < deadline and searcher.memory_info().rss < most:
+            max_memory = searcher.memory_info().rss + MAX_MEMORY_GROWTH
+            while time.time() < deadline and searcher.memory_info().rss < max_memory:
                 with contextlib.suppress(queue.Empty):
                     finding = replies.get(timeout=0.01)
-                    is_sound = finding != GONE
-                    return finding if is_sound else None
+                    is_reusable = finding != WORKER_ENDED
+                    return finding if is_reusable else None
             return None
         finally:
-            if is_sound:
+            if is_reusable:
                 _idle.append(self)
             else:
                 self.stop()
 
     def _exchange(self, message: object, replies: "queue.Queue[Any]") -> None:
         assert self.process.stdin and self.process.stdout
-        with self.turn:
+        with self.lock:
             try:
                 pickle.dump(message, self.process.stdin)
                 self.process.stdin.flush()
                 for _ in range(2):
                     replies.put(pickle.load(self.process.stdout))
             except (OSError, ValueError, EOFError, pickle.PickleError):
-                replies.put(GONE)
+                replies.put(WORKER_ENDED)
 
     def stop(self) -> None:
         """End the process at once."""

@@ -1,4 +1,4 @@
-"""How wrong a result is, so that an edit which only helps can be told from one that does not."""
+"""How wrong a result is, so that the search can tell when a mutation is a partial fix."""
 
 import contextlib
 from collections.abc import Iterable
@@ -28,10 +28,10 @@ def closeness_of(trial: Trial, tolerance: float) -> float:
         return -1 if isinstance(trial.error, InvalidResult) else -2
     scores = [2.0] * (len(trial.parts) - len(trial.wrong))
     for part in trial.wrong:
-        scores.append(0 if part.misfit else 0.1)
+        scores.append(0 if part.mismatch else 0.1)
         with contextlib.suppress(TypeError, ValueError, RuntimeError), np.errstate(all="ignore"):
             a, b = (to_numpy(each).astype(float) for each in (part.yours, part.expected))
-            if a.shape == b.shape and not part.misfit:
+            if a.shape == b.shape and not part.mismatch:
                 error = np.linalg.norm(a - b) / (np.linalg.norm(b) + 1e-9)
                 right = (abs(a - b) <= tolerance * abs(b)).mean()
                 scores[-1] += (right + np.nan_to_num(1 / (1 + error))) / 2

@@ -1,4 +1,4 @@
-"""Within the worker: stopping code that takes too long, or that reaches for a file."""
+"""Within the worker: stopping code that takes too long, or that would change a file."""
 
 import _thread
 import math
@@ -11,10 +11,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 # The starts of the names of Python's audit events that change something outside the process.
-OUTWARD = ("os.", "shutil.", "subprocess.", "socket.", "sqlite3.", "tempfile.", "_winapi.")
-HARMLESS = ("os.listdir", "os.scandir", "os.walk", "os.putenv", "os.unsetenv")
+SIDE_EFFECT_EVENTS = (
+    "os.",
+    "shutil.",
+    "subprocess.",
+    "socket.",
+    "sqlite3.",
+    "tempfile.",
+    "_winapi.",
+)
+HARMLESS_EVENTS = ("os.listdir", "os.scandir", "os.walk", "os.putenv", "os.unsetenv")
 
 
 class _Stopped(BaseException):
@@ -25,35 +33,35 @@ class Guard:
     """There is one for the whole process, since an audit hook cannot be removed."""
 
     def __init__(self) -> None:
-        self._due = math.inf
+        self._deadline = math.inf
         sys.dont_write_bytecode = True
         sys.addaudithook(self._refuse_changes)
         signal.signal(signal.SIGINT, self._stop_if_overdue)
-        threading.Thread(target=self._watch_the_clock, daemon=True).start()
+        threading.Thread(target=self._watchdog, daemon=True).start()
 
     def run(self, work: Callable[[], T], seconds: float) -> T | None:
         """Return what `work` does, or None if it had to be stopped."""
         try:
             try:
-                self._due = time.perf_counter() + seconds
+                self._deadline = time.perf_counter() + seconds
                 return work()
             finally:
-                self._due = math.inf
+                self._deadline = math.inf
         except _Stopped:
             return None
 
-    def _watch_the_clock(self) -> None:
+    def _watchdog(self) -> None:
         while True:
             time.sleep(0.02)
-            if time.perf_counter() > self._due:
+            if time.perf_counter() > self._deadline:
                 _thread.interrupt_main()  # unlike an alarm, this works on Windows
 
     def _stop_if_overdue(self, *_: object) -> None:
-        if time.perf_counter() > self._due:
+        if time.perf_counter() > self._deadline:
             raise _Stopped
 
     def _refuse_changes(self, event: str, details: tuple[Any, ...]) -> None:
-        if self._due == math.inf or event in HARMLESS:
+        if self._deadline == math.inf or event in HARMLESS_EVENTS:
             return
-        if event.startswith(OUTWARD) or (event == "open" and details[2] & WRITING):
+        if event.startswith(SIDE_EFFECT_EVENTS) or (event == "open" and details[2] & WRITE_FLAGS):
             raise _Stopped

@@ -1,4 +1,4 @@
-"""An answer as syntax trees, in which one place at a time can be changed and run."""
+"""An answer as syntax trees, in which one node at a time can be replaced and the result run."""
 
 import ast
 import contextlib
@@ -12,22 +12,22 @@ from rnncourse.checker.sources import Source
 
 
 @dataclass(eq=False)
-class Place:
-    """A node of a tree, and where it hangs: `parent.node.field`, at `index` if that is a list."""
+class Location:
+    """A syntax node and its position: `parent.node.field`, at `index` if that is a list."""
 
     node: Any
     source: Source
-    parent: "Place | None" = None
+    parent: "Location | None" = None
     field: str = ""
     index: int | None = None
 
     @property
-    def statement(self) -> "Place":
+    def statement(self) -> "Location":
         """The statement that this is, or is a part of."""
         return self if isinstance(self.node, ast.stmt) or not self.parent else self.parent.statement
 
     @property
-    def function(self) -> "Place":
+    def function(self) -> "Location":
         """The outermost `def` around this."""
         return self.parent.function if self.parent else self
 
@@ -36,8 +36,8 @@ class Place:
         """What the learner wrote here."""
         return ast.get_source_segment(self.source.text, self.node) or ""
 
-    def within(self) -> Iterator["Place"]:
-        """Yield this place, and every statement and expression inside it."""
+    def walk(self) -> Iterator["Location"]:
+        """Yield this location, and every statement and expression inside it."""
         if isinstance(self.node, ast.stmt | ast.expr):
             yield self
         for field, value in ast.iter_fields(self.node):
@@ -45,11 +45,11 @@ class Place:
                 continue
             for index, child in enumerate(value) if isinstance(value, list) else [(None, value)]:
                 if isinstance(child, ast.AST) and not isinstance(child, ast.pattern):
-                    yield from Place(child, self.source, self, field, index).within()
+                    yield from Location(child, self.source, self, field, index).walk()
 
     @contextlib.contextmanager
-    def holding(self, new: Any) -> Iterator[None]:
-        """Put another node here for a while. A statement may give way to a list of any length."""
+    def replaced_with(self, new: Any) -> Iterator[None]:
+        """Put another node here within the block. A statement may be replaced by a list."""
         assert self.parent
         old = getattr(self.parent.node, self.field)
         if self.index is not None:
@@ -66,26 +66,26 @@ class Program:
     """The trees of some functions. Installing a tree changes what its function does."""
 
     def __init__(self, sources: list[Source]) -> None:
-        self.functions = [Place(ast.parse(source.text).body[0], source) for source in sources]
+        self.functions = [Location(ast.parse(source.text).body[0], source) for source in sources]
 
-    def places(self) -> list[Place]:
-        """Return every statement and expression, as the trees now stand."""
-        return [place for function in self.functions for place in function.within() if place.parent]
+    def locations(self) -> list[Location]:
+        """Return every statement and expression, of the current trees."""
+        return [loc for function in self.functions for loc in function.walk() if loc.parent]
 
     @contextlib.contextmanager
-    def installed(self, *changed: Place) -> Iterator[None]:
-        """Have these functions run as their trees now stand, for a while."""
-        before = [place.source.function.__code__ for place in changed]
+    def installed(self, *changed: Location) -> Iterator[None]:
+        """Within the block, give these functions the code of their current trees."""
+        before = [loc.source.function.__code__ for loc in changed]
         try:
-            for place in changed:
-                place.source.function.__code__ = _compiled(place)
+            for loc in changed:
+                loc.source.function.__code__ = _compiled(loc)
             yield
         finally:
-            for place, code in zip(changed, before, strict=True):
-                place.source.function.__code__ = code
+            for loc, code in zip(changed, before, strict=True):
+                loc.source.function.__code__ = code
 
 
-def _compiled(function: Place) -> CodeType:
+def _compiled(function: Location) -> CodeType:
     tree = copy.copy(function.node)
     # The new code must enclose the very variables that the old did, whether it uses them or not.
     enclosed = ", ".join(function.source.function.__code__.co_freevars)

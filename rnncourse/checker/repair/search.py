@@ -1,4 +1,4 @@
-"""Trying edits until the answer passes, and deciding how much that proves."""
+"""Trying mutations until the answer passes, and deciding how much that proves."""
 
 import ast
 import contextlib
@@ -7,173 +7,187 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from rnncourse.checker.pointer import Pointer
-from rnncourse.checker.repair.candidates import Edit, at_its_source, candidates
+from rnncourse.checker.repair.candidates import Mutation, candidates, moved_to_definition
 from rnncourse.checker.repair.closeness import closeness_of, faults_in
-from rnncourse.checker.repair.departure import first_departure
-from rnncourse.checker.repair.program import Place
-from rnncourse.checker.repair.trying import Bench
-from rnncourse.checker.repair.values import fingerprint
+from rnncourse.checker.repair.divergence import first_divergence
+from rnncourse.checker.repair.harness import Harness
+from rnncourse.checker.repair.program import Location
+from rnncourse.checker.repair.recording import fingerprint
 from rnncourse.checker.trials import Trial
 
-LOOKING_FOR_RIVALS = 0.6  # seconds, once there is a repair
-SHARES = (1, 0.6, 0.6, 0.3)  # of the time that is left, for each level of edits
-FIRST_EDITS = 3  # how many of those that only helped get a second
-ANOTHER_MISTAKE = "It is not the only thing to mend."
-DEPARTS = "What goes into this is right, and what comes out is not. Set it beside the equation."
-# An edit's level is its kind's round, plus one of these for its line.
-DEPARTING, DOUBTFUL, SOUND = -1, 0, 1
+TIE_SEARCH_SECONDS = 0.6  # seconds, once there is a repair
+TIME_FRACTIONS = (1, 0.6, 0.6, 0.3)  # of the time that is left, for each level of mutations
+MAX_PARTIAL_FIXES = 3  # how many partial fixes are tried with a second mutation
+ANOTHER_MISTAKE = "It is not the only thing to fix."
+DIVERGENCE_HINT = "Its inputs are right, and its result is not. Compare it with the equation."
+# A mutation's level is its rule's round, plus one of these offsets for its line.
+DIVERGES, UNKNOWN, LOOKS_RIGHT = -1, 0, 1
 
 
 class Repair(NamedTuple):
-    """An edit that mends the answer. Of two, the one with the greater `merit` is believed."""
+    """A mutation that makes the answer pass. Of two, the greater `rank` is believed."""
 
-    edit: Edit
-    merit: tuple[int, ...]
+    mutation: Mutation
+    rank: tuple[int, ...]
 
 
-def find_line(bench: Bench) -> Pointer | None:
+def find_line(harness: Harness) -> Pointer | None:
     """Return the line that the evidence points at, or None if it does not settle on one."""
-    search = Search.begin(bench)
+    search = Search.begin(harness)
     if search is None:
         return None
-    for level, share in enumerate(SHARES):
-        if repairs := search.tried(level, share):
-            best = max(repair.merit for repair in repairs)
-            tied = [repair.edit for repair in repairs if repair.merit == best]
-            return _pointer(tied[0]) if len({edit.line for edit in tied}) == 1 else None
-        if level < 2 and (first := _completed(bench, search.helpers(clearly=True)[:1], [0])):
+    for level, fraction in enumerate(TIME_FRACTIONS):
+        if repairs := search.try_level(level, fraction):
+            best = max(repair.rank for repair in repairs)
+            tied = [repair.mutation for repair in repairs if repair.rank == best]
+            return _pointer(tied[0]) if len({mutation.line for mutation in tied}) == 1 else None
+        if level < 2 and (
+            first := _first_of_a_pair(harness, search.partial_fixes(clearly=True)[:1], [0])
+        ):
             return _pointer(first, ANOTHER_MISTAKE)
-    first = _completed(bench, search.helpers()[:FIRST_EDITS], [0, 1, 2])
-    if first := first or next(iter(search.helpers(clearly=True)), None):
+    first = _first_of_a_pair(harness, search.partial_fixes()[:MAX_PARTIAL_FIXES], [0, 1, 2])
+    if first := first or next(iter(search.partial_fixes(clearly=True)), None):
         return _pointer(first, ANOTHER_MISTAKE)
-    if place := search.departure:
-        return place.source.pointer(place.node.lineno, part=place.text, idea=DEPARTS)
+    if loc := search.divergence:
+        return loc.source.pointer(loc.node.lineno, part=loc.text, idea=DIVERGENCE_HINT)
     return None
 
 
-def _completed(bench: Bench, firsts: list[Edit], levels: list[int]) -> Edit | None:
-    """Return the first of these edits after which a second mends the answer."""
+def _first_of_a_pair(
+    harness: Harness, firsts: list[Mutation], levels: list[int]
+) -> Mutation | None:
+    """Return the first of these mutations after which a second makes the answer pass."""
     for level in levels:
         for first in firsts:
-            with first.made(), bench.program.installed(first.place.function):
-                search = Search.begin(bench)
-                if search and search.tried(level, 0.4, rivals=False):
+            with first.applied(), harness.program.installed(first.loc.function):
+                search = Search.begin(harness)
+                if search and search.try_level(level, 0.4, find_ties=False):
                     return first
     return None
 
 
-def _pointer(edit: Edit, remark: str = "") -> Pointer:
-    part = edit.place.text if isinstance(edit.place.node, ast.expr) else ""
-    steps = {"part": part, "idea": edit.idea, "mended": edit.mended(), "remark": remark}
-    return edit.place.source.pointer(edit.place.node.lineno, **steps)
+def _pointer(mutation: Mutation, remark: str = "") -> Pointer:
+    part = mutation.loc.text if isinstance(mutation.loc.node, ast.expr) else ""
+    hints = {
+        "part": part,
+        "idea": mutation.idea,
+        "mended": mutation.corrected_text(),
+        "remark": remark,
+    }
+    return mutation.loc.source.pointer(mutation.loc.node.lineno, **hints)
 
 
 class Search:
-    """The search for one edit to the program as it now stands, filtered on one failing case."""
+    """The search for one mutation of the current program. Each is first tried on one case."""
 
     @classmethod
-    def begin(cls, bench: Bench) -> "Search | None":
-        """Return None if the program does not fail here, or does something that is not allowed."""
-        trials = [bench.trial(case) for case in bench.cases]
+    def begin(cls, harness: Harness) -> "Search | None":
+        """Start a search, or return None if the program passes or had to be stopped."""
+        trials = [harness.trial(case) for case in harness.cases]
         failing = [trial for trial in trials if trial and not trial.passed]
-        return cls(bench, failing[0], faults_in(trials)) if failing and all(trials) else None
+        return cls(harness, failing[0], faults_in(trials)) if failing and all(trials) else None
 
-    def __init__(self, bench: Bench, failing: Trial, faults: set[str]) -> None:
-        self.bench, self.failing, self.case, self.faults = bench, failing, failing.case, faults
-        self.closeness = closeness_of(failing, bench.exercise.tolerance)
-        self.yours, self.ours = bench.yours(self.case), bench.ours(self.case)
-        self.departure = first_departure(bench.program, self.yours, self.ours, self._is_better)
-        self._delays = {
-            place: self._delay(place)
-            for place in bench.program.places()
-            if place.statement is place and any(n in self.yours.of for n in ast.walk(place.node))
+    def __init__(self, harness: Harness, failing: Trial, faults: set[str]) -> None:
+        self.harness, self.failing, self.case, self.faults = harness, failing, failing.case, faults
+        self.closeness = closeness_of(failing, harness.exercise.tolerance)
+        self.yours, self.ours = harness.yours(self.case), harness.ours(self.case)
+        self.divergence = first_divergence(harness.program, self.yours, self.ours, self._is_better)
+        self._offsets = {
+            loc: self._level_offset(loc)
+            for loc in harness.program.locations()
+            if loc.statement is loc and any(n in self.yours.by_node for n in ast.walk(loc.node))
         }
-        self._helped: dict[Edit, tuple[bool, float]] = {}
+        self._gains: dict[Mutation, tuple[bool, float]] = {}
 
-    def tried(self, level: int, share: float, rivals: bool = True) -> list[Repair]:
-        """Try the edits of one level, for up to this share of the time that is left."""
-        bench, repairs = self.bench, list[Repair]()
-        stop_with = (1 - share) * bench.time_left
+    def try_level(self, level: int, fraction: float, find_ties: bool = True) -> list[Repair]:
+        """Try the mutations of one level, for up to this fraction of the time that is left."""
+        harness, repairs = self.harness, list[Repair]()
+        stop_at = (1 - fraction) * harness.time_left
         work = [
             (statement, number)
-            for statement, delay in sorted(
-                self._delays.items(), key=lambda pair: (pair[1], len(pair[0].text))
+            for statement, offset in sorted(
+                self._offsets.items(), key=lambda pair: (pair[1], len(pair[0].text))
             )
             for number in range(3)
-            if max(0, number + delay) == level
+            if max(0, number + offset) == level
         ]
-        for edit in candidates(bench.program, self.yours, work):
-            if bench.time_left < stop_with or (repairs and not rivals):
+        for mutation in candidates(harness.program, self.yours, work):
+            if harness.time_left < stop_at or (repairs and not find_ties):
                 break
-            if any(edit.line == repair.edit.line for repair in repairs):
+            if any(mutation.line == repair.mutation.line for repair in repairs):
                 continue
-            if repair := self._try(edit):
+            if repair := self._try(mutation):
                 repairs.append(repair)
-                stop_with = max(stop_with, bench.time_left - LOOKING_FOR_RIVALS)
+                stop_at = max(stop_at, harness.time_left - TIE_SEARCH_SECONDS)
         return repairs
 
-    def helpers(self, clearly: bool = False) -> list[Edit]:
-        """Return the best edit of each line, among those that brought the result closer.
+    def partial_fixes(self, clearly: bool = False) -> list[Mutation]:
+        """Return the best mutation of each line, among those that brought the result closer.
 
         One helps clearly if it puts some output right on every case, and spoils none.
         """
-        best: dict[Any, Edit] = {}
-        for edit, (is_clear, _) in sorted(self._helped.items(), key=itemgetter(1), reverse=True):
+        best: dict[Any, Mutation] = {}
+        for mutation, (is_clear, _) in sorted(self._gains.items(), key=itemgetter(1), reverse=True):
             if is_clear or not clearly:
-                best.setdefault(edit.line, edit)
+                best.setdefault(mutation.line, mutation)
         return list(best.values())
 
-    def _try(self, edit: Edit) -> Repair | None:
-        """An edit that does as well where a value is made as where it is used belongs there."""
+    def _try(self, mutation: Mutation) -> Repair | None:
+        """Return the repair, if this is one. Prefer the line that defines a value to its use."""
         with contextlib.ExitStack() as stack:
-            stack.enter_context(edit.made())
+            stack.enter_context(mutation.applied())
             try:
-                stack.enter_context(self.bench.program.installed(edit.place.function))
+                stack.enter_context(self.harness.program.installed(mutation.loc.function))
             except (SyntaxError, ValueError, TypeError):  # it does not compile
                 return None
-            repair = Repair(edit, self._merit(edit)) if self._mends(edit) else None
-        if not (earlier := (repair or edit in self._helped) and at_its_source(edit)):
+            repair = Repair(mutation, self._rank(mutation)) if self._passes(mutation) else None
+        if not (earlier := (repair or mutation in self._gains) and moved_to_definition(mutation)):
             return repair
         repair = self._try(earlier) or repair
-        if self._helped.get(earlier, (False, -1)) >= self._helped.get(edit, (True, math.inf)):
-            del self._helped[edit]
+        if self._gains.get(earlier, (False, -1)) >= self._gains.get(mutation, (True, math.inf)):
+            del self._gains[mutation]
         return repair
 
-    def _mends(self, edit: Edit) -> bool:
-        bench = self.bench
-        if not (trial := bench.trial(self.case)):
+    def _passes(self, mutation: Mutation) -> bool:
+        harness = self.harness
+        if not (trial := harness.trial(self.case)):
             return False
-        if trial.passed and bench.is_mended():
+        if trial.passed and harness.passes_all_cases():
             return True
-        closeness = closeness_of(trial, bench.exercise.tolerance)
+        closeness = closeness_of(trial, harness.exercise.tolerance)
         if closeness > self.closeness + 1e-3:
             is_clear = (
-                self._is_better(trial) and faults_in(map(bench.trial, bench.cases)) < self.faults
+                self._is_better(trial)
+                and faults_in(map(harness.trial, harness.cases)) < self.faults
             )
-            self._helped[edit] = is_clear, round(closeness, 4)
+            self._gains[mutation] = is_clear, round(closeness, 4)
         return False
 
     def _is_better(self, trial: Trial | None = None) -> bool:
-        return faults_in([trial or self.bench.trial(self.case)]) < faults_in([self.failing])
+        return faults_in([trial or self.harness.trial(self.case)]) < faults_in([self.failing])
 
-    def _merit(self, edit: Edit) -> tuple[int, ...]:
-        """An edit that only cancels a mistake leaves the wrong values before it as they were."""
-        statement = edit.place.statement
-        counterparts = self.bench.yours(self.case).fingerprints & self.ours.fingerprints
-        delay, is_return = (
-            self._delays.get(statement, DOUBTFUL),
+    def _rank(self, mutation: Mutation) -> tuple[int, ...]:
+        """Rank a repair. One that only cancels a mistake leaves earlier values wrong, so is low."""
+        statement = mutation.loc.statement
+        counterparts = self.harness.yours(self.case).fingerprints & self.ours.fingerprints
+        offset, is_return = (
+            self._offsets.get(statement, UNKNOWN),
             isinstance(statement.node, ast.Return),
         )
-        only_adds = isinstance(edit.place.node, ast.expr) and edit.keeps_all
-        is_plain = not only_adds and not edit.anchor
-        return delay != SOUND, len(counterparts), is_plain, delay == DEPARTING, not is_return
+        only_adds = isinstance(mutation.loc.node, ast.expr) and mutation.wraps_original
+        is_plain = not only_adds and not mutation.anchor
+        return offset != LOOKS_RIGHT, len(counterparts), is_plain, offset == DIVERGES, not is_return
 
-    def _delay(self, statement: Place) -> int:
-        """A line seems sound if the reference computes the same, and that is no wrong output."""
-        if self.departure and self.departure.statement.node is statement.node:
-            return DEPARTING
+    def _level_offset(self, statement: Location) -> int:
+        """Return a line's offset. It looks right if the reference computes the same values."""
+        if self.divergence and self.divergence.statement.node is statement.node:
+            return DIVERGES
         value = getattr(statement.node, "value", statement.node)
-        seen = {each.fingerprint for each in self.yours.of.get(value, ())} - {None}
+        found = {each.fingerprint for each in self.yours.by_node.get(value, ())} - {None}
         right = self.ours.fingerprints - {fingerprint(part.yours) for part in self.failing.wrong}
         computes = isinstance(value, ast.BinOp | ast.Call)
-        return SOUND if computes and seen and seen <= right and not self.failing.error else DOUBTFUL
+        return (
+            LOOKS_RIGHT
+            if computes and found and found <= right and not self.failing.error
+            else UNKNOWN
+        )

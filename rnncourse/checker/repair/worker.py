@@ -1,4 +1,4 @@
-"""The process in which edited answers run. It ends with its kernel, or after a while unused."""
+"""The process in which mutated answers run. It ends with its kernel, or after a while unused."""
 
 import faulthandler
 import os
@@ -6,8 +6,8 @@ import pickle
 import sys
 
 from rnncourse.checker.repair.guard import Guard
+from rnncourse.checker.repair.harness import Harness
 from rnncourse.checker.repair.search import find_line
-from rnncourse.checker.repair.trying import Bench
 
 IDLE_SECONDS = 600
 MARGIN = 0.3  # seconds before the deadline, for replying
@@ -31,9 +31,9 @@ def main() -> None:
         os.chdir(folder)
         sys.path = search_path
         exercise, answer, sources = pickle.loads(request)
-        bench = Bench(exercise, answer, sources, guard, deadline - MARGIN)
+        harness = Harness(exercise, answer, sources, guard, deadline - MARGIN)
         reply(os.getpid())
-        reply(find_line(bench))
+        reply(find_line(harness))
         os.chdir(folder.anchor)  # on Windows, a folder that a process is in cannot be renamed
 
 

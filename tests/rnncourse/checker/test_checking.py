@@ -170,7 +170,7 @@ def test_state_kept_between_calls_is_pointed_out():
     assert "between calls" in str(check(keeper))
 
 
-def test_a_mended_helper_is_noticed():
+def test_a_fixed_helper_is_noticed():
     helpers = {"squash": np.sin}
 
     def rnn_step(x, h_prev, p):
@@ -186,7 +186,7 @@ def test_mirrored_weights_get_the_same_diagnosis():
     assert check(mirrored).mistake == "saturated"
 
 
-def test_slips_in_calling_check():
+def test_mistakes_in_calling_check():
     def rnn_stpe(x, h_prev, p):
         return x
 

@@ -19,7 +19,7 @@ from rnncourse.checker import Exercise, catalogue
 from rnncourse.checker.repair import client
 from rnncourse.checker.repair.candidates import candidates
 from rnncourse.checker.repair.program import Program
-from rnncourse.checker.repair.values import Values
+from rnncourse.checker.repair.recording import Values
 from rnncourse.checker.sources import sources_of
 from rnncourse.learner.course_map import link_to_equation
 from rnnlib import check
@@ -79,7 +79,7 @@ def test_each_kind_of_mistake_is_found(start):
 
 
 @pytest.mark.parametrize("half", ["seen", "unseen"])
-def test_no_wrong_answer_passes_and_no_mended_twin_is_refused(half):
+def test_no_wrong_answer_passes_and_no_corrected_version_is_refused(half):
     for answer in answers(half):
         name, uses = answer["exercise"], answer.get("uses", ())
         verdicts = [bool(check(cell(answer[each], name, uses))) for each in ("wrong", "mended")]

@@ -1,4 +1,4 @@
-"""The kinds of edit that are tried, as one table, `KINDS`. The commonest slips come first."""
+"""The rules for mutating code, as one table, `RULES`. The commonest mistakes come first."""
 
 import ast
 import itertools
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from rnncourse.checker.repair.site import Site
 
 Rewrite = Callable[[Site], Iterable[Any]]
-# Names that are taken for one another.
-FAMILIES = [
+# Functions that are easily confused with one another.
+CONFUSABLE = [
     family.split()
     for family in (
         "sum mean max min prod cumsum cumprod",
@@ -47,48 +47,56 @@ OPERATORS: list[list[Any]] = [
 ]
 
 
-class Kind(NamedTuple):
-    """A kind of edit: in which round it is tried, what it tries, and what the learner is told."""
+class Rule(NamedTuple):
+    """A kind of mutation: the round in which it is tried, how, and what the learner is told."""
 
     round: int
     rewrite: Rewrite
     idea: str
 
 
-def forms(when: str, templates: str) -> Rewrite:
-    """Put each template around an expression `X` of this sort. `lib` is `np` or `torch`."""
-    return lambda site: map(site.filled, templates.split("; ")) if site.is_a(when) else ()
+def wrap_in(category: str, templates: str) -> Rewrite:
+    """Put each template around an expression `X` of this category. `lib` is `np` or `torch`."""
+    return lambda site: (
+        map(site.fill_template, templates.split("; ")) if site.is_a(category) else ()
+    )
 
 
-def relatives(of: Any, families: list[list[Any]]) -> list[Any]:
-    return [*{other: 0 for family in families if of in family for other in family if other != of}]
+def alternatives(item: Any, families: list[list[Any]]) -> list[Any]:
+    return [
+        *{other: 0 for family in families if item in family for other in family if other != item}
+    ]
 
 
 def other_operator(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op):
-            yield from (site.but(op=other()) for other in relatives(type(op), OPERATORS))
+            yield from (site.copy_with(op=other()) for other in alternatives(type(op), OPERATORS))
         case ast.Compare(ops=[op]):
-            yield from (site.but(ops=[other()]) for other in relatives(type(op), OPERATORS))
+            yield from (
+                site.copy_with(ops=[other()]) for other in alternatives(type(op), OPERATORS)
+            )
 
 
 def other_function(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.Attribute(attr=name):
-            yield from (site.but(attr=other) for other in relatives(name, FAMILIES))
-        case ast.Name(id=name) if site.place.field == "func":
-            yield from relatives(name, FAMILIES) + site.other_helpers()
+            yield from (site.copy_with(attr=other) for other in alternatives(name, CONFUSABLE))
+        case ast.Name(id=name) if site.loc.field == "func":
+            yield from alternatives(name, CONFUSABLE) + site.other_helpers()
             yield from [f"{name}.logits"] * hasattr(site.scope.get(name), "logits")
         case ast.Call(func=ast.Attribute(value=inner), args=[]) | ast.Call(args=[inner]):
             if "tanh" in site.text or "sigmoid" in site.text:
-                yield from (site.filled(form, inner) for form in ("lib.tanh(X)", "lib.sigmoid(X)"))
+                yield from (
+                    site.fill_template(form, inner) for form in ("lib.tanh(X)", "lib.sigmoid(X)")
+                )
 
 
 def other_variable(site: Site) -> Iterator[Any]:
     if site.is_a("variable"):
         yield from site.variables(like=site.value)
     elif isinstance(site.node, ast.Name) and isinstance(site.node.ctx, ast.Store):
-        yield from (site.but(id=name) for name in site.reassignable())
+        yield from (site.copy_with(id=name) for name in site.reassignable())
 
 
 def any_variable(site: Site) -> Iterator[Any]:
@@ -109,39 +117,41 @@ def other_constant(site: Site) -> Iterator[Any]:
 def other_range(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.Slice(lower=low, upper=high):
-            ends = [[end, None, *site.nudged(end)] for end in (low, high)]
-            yield from (site.but(lower=a, upper=b) for a, b in itertools.product(*ends))
-            yield site.but(lower=high, upper=low)
-        case ast.expr() if site.place.field == "iter":
-            yield from map(site.filled, ("reversed(X)", "X[1:]", "X[:-1]"))
+            ends = [[end, None, *site.adjacent_bounds(end)] for end in (low, high)]
+            yield from (site.copy_with(lower=a, upper=b) for a, b in itertools.product(*ends))
+            yield site.copy_with(lower=high, upper=low)
+        case ast.expr() if site.loc.field == "iter":
+            yield from map(site.fill_template, ("reversed(X)", "X[1:]", "X[:-1]"))
 
 
 def other_options(site: Site) -> Iterator[Any]:
     if isinstance(site.node, ast.Call):
         given = site.node.keywords
-        yield from (site.but(keywords=[k for k in given if k is not each]) for each in given)
+        yield from (site.copy_with(keywords=[k for k in given if k is not each]) for each in given)
         axes = ["axis=0", "axis=1", "axis=-1", "keepdims=True", "axis=-1, keepdims=True"]
         for option in [*axes, "descending=True", 'reduction="sum"'] * site.is_a("value"):
             added: Any = ast.parse(f"f({option})", mode="eval").body
-            yield site.but(keywords=[*given, *added.keywords])
+            yield site.copy_with(keywords=[*given, *added.keywords])
 
 
 def other_order(site: Site) -> Iterator[Any]:
     if isinstance(site.node, ast.BinOp) and not isinstance(site.node.op, ast.Add | ast.Mult):
-        yield site.but(left=site.node.right, right=site.node.left)
+        yield site.copy_with(left=site.node.right, right=site.node.left)
     for field in ("args", "elts", "values"):
         if isinstance(items := getattr(site.node, field, None), list):
             for a, b in itertools.combinations(range(len(items)), 2):
                 swapped = list(items)
                 swapped[a], swapped[b] = items[b], items[a]
-                yield site.but(**{field: swapped})
+                yield site.copy_with(**{field: swapped})
 
 
 def one_part_alone(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.BinOp(left=a, right=b) | ast.IfExp(body=a, orelse=b):
             yield from (a, b)
-            yield from [site.filled("-X", b)] * isinstance(getattr(site.node, "op", 0), ast.Sub)
+            yield from [site.fill_template("-X", b)] * isinstance(
+                getattr(site.node, "op", 0), ast.Sub
+            )
         case ast.UnaryOp(operand=a) | ast.Subscript(value=a) | ast.Attribute(value=a, attr="T"):
             yield a
         case ast.Call(func=function, args=arguments):
@@ -155,8 +165,8 @@ def other_brackets(site: Site) -> Iterator[Any]:
         case ast.BinOp(left=a, op=op, right=ast.Call(args=[b, *rest]) as call):
             yield ast.Call(call.func, [ast.BinOp(a, op, b), *rest], call.keywords)
         case ast.Call(args=[ast.BinOp(left=a, op=op, right=b), *rest]):
-            yield ast.BinOp(site.but(args=[a, *rest]), op, b)
-            yield ast.BinOp(a, op, site.but(args=[b, *rest]))
+            yield ast.BinOp(site.copy_with(args=[a, *rest]), op, b)
+            yield ast.BinOp(a, op, site.copy_with(args=[b, *rest]))
     match site.node:
         case ast.BinOp(left=ast.BinOp(left=a, op=inner, right=b), op=op, right=c):
             yield ast.BinOp(a, inner, ast.BinOp(b, op, c))
@@ -168,20 +178,22 @@ def other_brackets(site: Site) -> Iterator[Any]:
 def transposed_not_reshaped(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.Call(func=ast.Attribute(value=array, attr="reshape" | "view"), args=sizes):
-            yield site.filled("X.swapaxes(0, 1)", array)
-            yield site.filled("X.swapaxes(0, 1)", site.but(args=[*sizes[1::-1], *sizes[2:]]))
+            yield site.fill_template("X.swapaxes(0, 1)", array)
+            yield site.fill_template(
+                "X.swapaxes(0, 1)", site.copy_with(args=[*sizes[1::-1], *sizes[2:]])
+            )
 
 
 def one_more_term(site: Site) -> Iterator[Any]:
     if site.is_a("term"):
         for name, sign in itertools.product(site.terms(), "*+/-"):
-            yield site.filled(f"X {sign} {name}")
+            yield site.fill_template(f"X {sign} {name}")
 
 
 def one_more_argument(site: Site) -> Iterator[Any]:
     if isinstance(site.node, ast.Call) and not site.text.startswith(("np.", "torch.")):
         for name in site.scope:
-            yield site.but(args=[*site.node.args, ast.Name(name, ast.Load())])
+            yield site.copy_with(args=[*site.node.args, ast.Name(name, ast.Load())])
 
 
 def other_assignment(site: Site) -> Iterator[Any]:
@@ -194,64 +206,64 @@ def other_assignment(site: Site) -> Iterator[Any]:
             yield f"{ast.unparse(target)} = {ast.unparse(ast.BinOp(target, ast.Add(), value))}"
 
 
-def result_kept(site: Site) -> Iterator[Any]:
+def keep_result(site: Site) -> Iterator[Any]:
     match site.node:
         case ast.Expr(value=ast.Call() as call) if site.values.first(call) is not None:
             yield from (f"{name} = {site.text}" for name in site.scope)
         case ast.Expr(value=ast.Attribute()):
             yield f"{site.text}()"
         case ast.Assign():
-            yield from (f"{site.text}\n{line}" for line in site.handings_on())
+            yield from (f"{site.text}\n{line}" for line in site.carry_statements())
 
 
-def left_out(site: Site) -> Iterator[Any]:
+def delete_statement(site: Site) -> Iterator[Any]:
     if isinstance(site.node, ast.Expr | ast.Assign | ast.AugAssign | ast.If):
         yield "pass"
 
 
-KINDS = [
-    Kind(0, other_variable, "Another value belongs here. Ask what each name holds at this moment."),
-    Kind(0, one_part_alone, "It does something that the equation does not ask for."),
-    Kind(0, other_operator, "The operator is not the one that the equation has."),
-    Kind(0, other_function, "This is the wrong function for the job."),
-    Kind(0, other_constant, "A number, an axis or a key is not the right one."),
-    Kind(0, other_order, "Two things are in the wrong order."),
-    Kind(0, other_brackets, "The brackets are misplaced, so one operation is done too soon."),
-    Kind(0, other_range, "It does not cover the right steps, or not in the right order."),
-    Kind(0, other_assignment, "`=` replaces, `a = a + b` adds, and `+=` alters the array itself."),
-    Kind(0, result_kept, "What this works out is never handed on to where it is needed."),
-    Kind(0, transposed_not_reshaped, "Reshaping keeps the numbers' order. It does not swap axes."),
-    Kind(0, forms("whole number", "X + 1; X - 1"), "It is out by one. Try the first and last."),
-    Kind(0, left_out, "This line should not be there."),
-    Kind(0, forms("matrix", "X.T"), "A matrix is the wrong way round. Write its shape down."),
-    Kind(1, forms("number", "-X; 1 - X"), "It runs the wrong way: check the signs."),
-    Kind(1, forms("whole number", "0; -1"), "It takes the wrong position, or the wrong axis."),
-    Kind(1, other_options, "An option is wrong or missing. Ask which axes the result should have."),
-    Kind(1, forms("real", "lib.tanh(X); lib.sigmoid(X)"), "An activation function is missing."),
-    Kind(1, forms("tensor", "X.softmax(-1); X.log_softmax(-1)"), "Logits are not probabilities."),
-    Kind(1, forms("dict", "X.values(); X.items()"), "Going through a dict gives only its keys."),
-    Kind(1, forms("any array", "X.copy(); X.clone()"), "This is the caller's array, not a copy."),
-    Kind(1, any_variable, "Another value belongs here. Ask what each name holds at this moment."),
-    Kind(1, one_more_argument, "The call needs one more argument, and takes a default without it."),
-    Kind(
+RULES = [
+    Rule(0, other_variable, "Another value belongs here. Ask what each name holds at this moment."),
+    Rule(0, one_part_alone, "It does something that the equation does not ask for."),
+    Rule(0, other_operator, "The operator is not the one that the equation has."),
+    Rule(0, other_function, "This is the wrong function for the job."),
+    Rule(0, other_constant, "A number, an axis or a key is not the right one."),
+    Rule(0, other_order, "Two things are in the wrong order."),
+    Rule(0, other_brackets, "The brackets are misplaced, so one operation is done too soon."),
+    Rule(0, other_range, "It does not cover the right steps, or not in the right order."),
+    Rule(0, other_assignment, "`=` replaces, `a = a + b` adds, and `+=` alters the array itself."),
+    Rule(0, keep_result, "What this works out is never handed on to where it is needed."),
+    Rule(0, transposed_not_reshaped, "Reshaping keeps the numbers' order. It does not swap axes."),
+    Rule(0, wrap_in("whole number", "X + 1; X - 1"), "It is out by one. Try the first and last."),
+    Rule(0, delete_statement, "This line should not be there."),
+    Rule(0, wrap_in("matrix", "X.T"), "A matrix is the wrong way round. Write its shape down."),
+    Rule(1, wrap_in("number", "-X; 1 - X"), "It runs the wrong way: check the signs."),
+    Rule(1, wrap_in("whole number", "0; -1"), "It takes the wrong position, or the wrong axis."),
+    Rule(1, other_options, "An option is wrong or missing. Ask which axes the result should have."),
+    Rule(1, wrap_in("real", "lib.tanh(X); lib.sigmoid(X)"), "An activation function is missing."),
+    Rule(1, wrap_in("tensor", "X.softmax(-1); X.log_softmax(-1)"), "Logits are not probabilities."),
+    Rule(1, wrap_in("dict", "X.values(); X.items()"), "Going through a dict gives only its keys."),
+    Rule(1, wrap_in("any array", "X.copy(); X.clone()"), "This is the caller's array, not a copy."),
+    Rule(1, any_variable, "Another value belongs here. Ask what each name holds at this moment."),
+    Rule(1, one_more_argument, "The call needs one more argument, and takes a default without it."),
+    Rule(
         1,
-        forms("sequence", "X[::-1]; X[1:]; X[:-1]; X[0]; X[-1]; X[:, None]; X[..., None]"),
+        wrap_in("sequence", "X[::-1]; X[1:]; X[:-1]; X[0]; X[-1]; X[:, None]; X[..., None]"),
         "It takes the wrong part of an array, or has an axis too many or too few.",
     ),
-    Kind(
+    Rule(
         1,
-        forms("tensor", "X.item(); X.detach(); X.float(); X.long(); X.transpose(0, 1)"),
+        wrap_in("tensor", "X.item(); X.detach(); X.float(); X.long(); X.transpose(0, 1)"),
         "The numbers are in the wrong form for what comes next.",
     ),
-    Kind(2, one_more_term, "A term or a factor is missing. Tick off each one in the equation."),
-    Kind(
+    Rule(2, one_more_term, "A term or a factor is missing. Tick off each one in the equation."),
+    Rule(
         2,
-        forms("real", "lib.sqrt(X); X**2; lib.exp(X); lib.log(X); abs(X); 1 / X; 2 * X; X / 2"),
+        wrap_in("real", "lib.sqrt(X); X**2; lib.exp(X); lib.log(X); abs(X); 1 / X; 2 * X; X / 2"),
         "A step of the formula is missing. Tick off each one in the equation.",
     ),
-    Kind(
+    Rule(
         2,
-        forms("any array", "X.sum(); X.mean(); X.sum(0); X.sum(-1); X.squeeze()"),
+        wrap_in("any array", "X.sum(); X.mean(); X.sum(0); X.sum(-1); X.squeeze()"),
         "An axis is left that should have gone.",
     ),
 ]

@@ -1,4 +1,4 @@
-"""Running the answer, as it is edited, on the exercise's cases."""
+"""Running the answer, as it is mutated, on the exercise's cases."""
 
 import sys
 import time
@@ -11,15 +11,15 @@ from rnncourse.checker.exercise import Answer, Exercise
 from rnncourse.checker.precision import default_torch_settings
 from rnncourse.checker.repair.guard import Guard
 from rnncourse.checker.repair.program import Program
-from rnncourse.checker.repair.values import Values
+from rnncourse.checker.repair.recording import Recording
 from rnncourse.checker.sources import Source, sources_of
 from rnncourse.checker.trials import Trial, run_trial
 from rnnlib.scratch.activations import sigmoid
 
-PATIENCE = 0.15  # seconds for one candidate on one case
+TRIAL_SECONDS = 0.15  # seconds for one candidate on one case
 
 
-class Bench:
+class Harness:
     """An answer and its exercise. Making one loads whatever the exercise needs."""
 
     def __init__(
@@ -33,13 +33,13 @@ class Bench:
         self.exercise, self.answer, self.guard, self.deadline = exercise, answer, guard, deadline
         self.cases, self.fresh_cases = draw_cases(exercise), draw_cases(exercise, seed=1)
         self.program, self.reference = Program(sources), Program(sources_of(exercise.reference))
-        used_by_edits = {"np": np, "torch": sys.modules.get("torch"), "sigmoid": sigmoid}
+        used_by_rules = {"np": np, "torch": sys.modules.get("torch"), "sigmoid": sigmoid}
         for source in sources:
-            source.function.__globals__.update(used_by_edits | source.function.__globals__)
+            source.function.__globals__.update(used_by_rules | source.function.__globals__)
 
     @property
     def time_left(self) -> float:
-        """In seconds."""
+        """The seconds until the deadline."""
         return self.deadline - time.time()
 
     def trial(self, case: Case) -> Trial | None:
@@ -47,23 +47,27 @@ class Bench:
         if self.time_left < 0:
             return None
         with default_torch_settings():
-            return self.guard.run(lambda: run_trial(self.exercise, self.answer, case), PATIENCE)
+            return self.guard.run(
+                lambda: run_trial(self.exercise, self.answer, case), TRIAL_SECONDS
+            )
 
-    def is_mended(self) -> bool:
-        """Tell whether it is right on every case, and on others that no edit was chosen by."""
+    def passes_all_cases(self) -> bool:
+        """Tell whether it is right on every case, and on fresh ones that the search never used."""
         cases: Iterable[Case] = [*self.cases, *self.fresh_cases]
         return all((trial := self.trial(case)) and trial.passed for case in cases)
 
-    def yours(self, case: Case) -> Values:
-        """Record a run of the program, as its trees now stand."""
+    def yours(self, case: Case) -> Recording:
+        """Record a run of the program, with its current trees."""
         return self._recorded(self.program, self.answer, case)
 
-    def ours(self, case: Case) -> Values:
+    def ours(self, case: Case) -> Recording:
         """Record a run of the reference."""
         return self._recorded(self.reference, self.exercise.reference, case)
 
-    def _recorded(self, program: Program, answer: Answer, case: Case) -> Values:
+    def _recorded(self, program: Program, answer: Answer, case: Case) -> Recording:
         def run() -> None:
             attempt(self.exercise, answer, case.arguments)
 
-        return Values(program, lambda: self.guard.run(run, min(3 * PATIENCE, self.time_left)))
+        return Recording(
+            program, lambda: self.guard.run(run, min(3 * TRIAL_SECONDS, self.time_left))
+        )

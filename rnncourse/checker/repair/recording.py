@@ -1,0 +1,100 @@
+"""Recording the value of every expression, to compare a learner's with the reference's."""
+
+import ast
+import builtins
+import contextlib
+import copy
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rnncourse.checker.compare import is_array, is_tensor
+from rnncourse.checker.repair.program import Location, Program
+from rnnlib.arrays import to_numpy
+
+MAX_SNAPSHOTS = 40  # values of one expression in a loop
+Fingerprint = tuple[str, str]
+
+
+class Snapshot(NamedTuple):
+    """One value of an expression, and when in the run it had it."""
+
+    value: Any
+    time: int
+    fingerprint: Fingerprint | None
+
+
+class Recording:
+    """The values that each expression had in one run, by its node."""
+
+    def __init__(self, program: Program, run: Callable[[], object]) -> None:
+        self.by_node: dict[ast.AST, list[Snapshot]] = defaultdict(list)
+        self.variables: dict[Location, dict[str, Any]] = defaultdict(dict)  # by function
+        self._time = 0
+        locations = [loc for loc in program.locations() if has_a_value(loc)]
+        with instrumented(program, locations, self._record):
+            run()
+        self.fingerprints = {snap.fingerprint for each in self.by_node.values() for snap in each}
+        self.fingerprints.add(None)
+
+    def first(self, node: ast.AST) -> Any:
+        """Return an expression's first value other than None, if it had one."""
+        return next(
+            (snap.value for snap in self.by_node.get(node, ()) if snap.value is not None), None
+        )
+
+    def _record(self, loc: Location, value: Any) -> Any:
+        self._time += 1
+        if len(self.by_node[loc.node]) < MAX_SNAPSHOTS:
+            self.variables[loc.function] |= sys._getframe(2).f_locals  # of the answer
+            self.by_node[loc.node].append(Snapshot(copied(value), self._time, fingerprint(value)))
+        return value
+
+
+def has_a_value(loc: Location) -> bool:
+    """Tell whether a call could be put around this."""
+    node, parent = loc.node, loc.parent and loc.parent.node
+    return (
+        isinstance(node, ast.expr)
+        and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        and not isinstance(node, ast.Starred | ast.Slice | ast.FormattedValue)
+        and not isinstance(parent, ast.JoinedStr)
+        and not (isinstance(node, ast.Tuple) and loc.field == "slice")
+        and loc.field not in ("func", "format_spec")
+    )
+
+
+@contextlib.contextmanager
+def instrumented(
+    program: Program, locations: list[Location], hook: Callable[[Location, Any], Any]
+) -> Iterator[None]:
+    """Within the block, pass the value at each of these locations through `hook`."""
+    vars(builtins)["_hook"] = lambda number, value: hook(locations[number], value)
+    with contextlib.ExitStack() as running:
+        with contextlib.ExitStack() as wrapping:
+            for number, loc in enumerate(locations):
+                call: Any = ast.parse(f"_hook({number})", mode="eval").body
+                call.args.append(loc.node)
+                wrapping.enter_context(loc.replaced_with(call))
+            running.enter_context(program.installed(*{loc.function for loc in locations}))
+        yield
+
+
+def copied(value: Any) -> Any:
+    """Return an array that later lines cannot alter, and anything else as it is."""
+    return value.clone() if is_tensor(value) else copy.copy(value) if is_array(value) else value
+
+
+def fingerprint(value: Any) -> Fingerprint | None:
+    """Return a summary of an array or a float that ignores its layout. Zeros and ints get None."""
+    if not (is_array(value) or isinstance(value, float | np.floating)):
+        return None
+    try:
+        numbers = to_numpy(value).astype(float).ravel()
+    except (TypeError, ValueError, RuntimeError):
+        return None
+    sums = np.maximum(numbers, 0).sum(), numbers @ numbers
+    return (f"{sums[0]:.4e}", f"{sums[1]:.4e}") if 0 < sums[1] < np.inf else None
