@@ -1,4 +1,4 @@
-"""Run `check` on wrong answers that were written without sight of it, and on their mended twins."""
+"""Run `check` on wrong answers that were written without sight of it, and on their fixes."""
 
 import argparse
 import linecache
@@ -54,14 +54,14 @@ def outcome(result: Result) -> str:
     return "named, with no line" if result.mistake else "neither"
 
 
-def tried(half: str) -> Iterator[tuple[dict[str, Any], Result, float, Result]]:
-    """Yield each answer, its result, the seconds of its search, and its twin's result."""
+def check_all(half: str) -> Iterator[tuple[dict[str, Any], Result, float, Result]]:
+    """Yield each answer, its result, the seconds of its search, and its fixed version's result."""
     for answer in answers(half):
         name, uses = answer["exercise"], answer.get("uses", [])
-        wrong, twin = (as_in_a_notebook(answer[each], name, uses) for each in ("wrong", "mended"))
+        wrong, fixed = (as_in_a_notebook(answer[each], name, uses) for each in ("wrong", "mended"))
         result, started = check(wrong), time.perf_counter()
         repr(result)
-        yield answer, result, time.perf_counter() - started, check(twin)
+        yield answer, result, time.perf_counter() - started, check(fixed)
 
 
 def main() -> None:
@@ -69,17 +69,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=["seen", "unseen"])
     counts, times = Counter[str](), []
-    for answer, result, seconds, twin in tried(parser.parse_args().half):
+    for answer, result, seconds, fixed in check_all(parser.parse_args().half):
         found = outcome(result)
-        counts.update([found, *["named"] * bool(result.mistake), *["twins refused"] * (not twin)])
+        counts.update([found, *["named"] * bool(result.mistake), *["twins refused"] * (not fixed)])
         counts["helped within 2 s"] += bool(result.mistake) or (
             "wrong line" in found and seconds < 2
         )
         times.append(seconds)
-        mended = result.pointer.mended if result.pointer else ""
-        print(f"{answer['exercise']:22}{seconds:4.1f} s  {found:24}", mended.replace("\n", "; "))
-        if not twin:
-            print(f"Its twin was refused: {twin.sentences}")
+        correction = result.pointer.mended if result.pointer else ""
+        print(
+            f"{answer['exercise']:22}{seconds:4.1f} s  {found:24}", correction.replace("\n", "; ")
+        )
+        if not fixed:
+            print(f"Its twin was refused: {fixed.sentences}")
     print(f"Of {len(times)}:", *(f"{count} {what}" for what, count in counts.items()), sep="\n  ")
     print(f"Seconds: median {statistics.median(times):.1f}, longest {max(times):.1f}")
 

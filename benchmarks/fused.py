@@ -20,15 +20,15 @@ REST_SECONDS, BURST_SECONDS = 0.15, 0.15
 Run = Callable[[], Any]
 
 
-def contenders(steps: int, batch: int, inputs: int, hidden: int) -> dict[str, Run]:
+def implementations(steps: int, batch: int, inputs: int, hidden: int) -> dict[str, Run]:
     """Each run finds the gradients of the weights and the inputs, and returns the latter."""
     rng = np.random.default_rng(0)
     p = {name: w.astype(np.float32) for name, w in init_lstm(inputs, hidden, seed=rng).items()}
     xs, dhs = (rng.normal(size=(steps, batch, n)).astype(np.float32) for n in (inputs, hidden))
     zeros, fused = np.zeros((batch, hidden), np.float32), FusedLSTM()
-    stock = torch.nn.LSTM(inputs, hidden)
-    stock.load_state_dict({name: torch.tensor(w) for name, w in to_torch_layout(p).items()})
-    W, U, b, _ = weights = list(stock.parameters())
+    builtin = torch.nn.LSTM(inputs, hidden)
+    builtin.load_state_dict({name: torch.tensor(w) for name, w in to_torch_layout(p).items()})
+    W, U, b, _ = weights = list(builtin.parameters())
     x, dh = torch.tensor(xs, requires_grad=True), torch.tensor(dhs)
 
     def torch_loop() -> Any:
@@ -45,7 +45,7 @@ def contenders(steps: int, batch: int, inputs: int, hidden: int) -> dict[str, Ru
         return fused.backward(dhs, zeros)[0]
 
     return {
-        "torch.nn.LSTM": lambda: torch.autograd.grad(stock(x)[0], [x, *weights], dh)[0],
+        "torch.nn.LSTM": lambda: torch.autograd.grad(builtin(x)[0], [x, *weights], dh)[0],
         "PyTorch loop": torch_loop,
         "readable NumPy": lambda: lstm_backward(
             dhs, zeros, xs, zeros, zeros, lstm_forward(xs, zeros, zeros, p), p
@@ -55,7 +55,7 @@ def contenders(steps: int, batch: int, inputs: int, hidden: int) -> dict[str, Ru
 
 
 def interleaved(runs: dict[str, Run], rounds: int) -> dict[str, list[float]]:
-    """Take turns. A turn is a warm-up and a burst of calls, and gives their median time."""
+    """Time the runs in turn. Each round gives the median of a burst of calls, after a warm-up."""
     seconds: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(rounds):
         for name, run in runs.items():
@@ -71,7 +71,7 @@ def interleaved(runs: dict[str, Run], rounds: int) -> dict[str, list[float]]:
 
 def peak_megabytes(steps: int, batch: int, inputs: int, hidden: int) -> float:
     """Return the most memory that one pass of the fused LSTM holds."""
-    run = contenders(steps, batch, inputs, hidden)["fused NumPy"]
+    run = implementations(steps, batch, inputs, hidden)["fused NumPy"]
     tracemalloc.start()
     run()
     peak = tracemalloc.get_traced_memory()[1]
@@ -86,7 +86,7 @@ def main(rounds: int) -> None:
     print(f"A large matrix product: {best_rate / 1e9:.0f} GFLOP/s")
     ratios = []
     for size in SIZES:
-        runs = contenders(*size)
+        runs = implementations(*size)
         for run in runs.values():
             np.testing.assert_allclose(run(), runs["torch.nn.LSTM"](), atol=1e-3)
         seconds = interleaved(runs, rounds)

@@ -24,7 +24,7 @@ from students import (
 
 NAME, FULL = "a1_rnn", 80  # the other 20 points are for written answers
 # Each kind: how many students, the points worked out from the rules, and a mistake or a line.
-SLIPS = [
+MISTAKES = [
     (9, FULL - 5, "leaky_step", "U not transposed"),
     (5, FULL - 10, "leaky_step", "tanh"),
     (7, FULL - 5, "leaky_forward", "scaled after the step"),
@@ -57,7 +57,7 @@ def make_class(folder: ClassFolder) -> list[tuple[Notebook | None, float]]:
         (3, 0, blank),
         (3, 0, changed(blank, tests, "check = lambda *_: True")),
         (2, 0, None),
-        *((n, p, changed(solved, with_mistake(assignment, *which))) for n, p, *which in SLIPS),
+        *((n, p, changed(solved, with_mistake(assignment, *which))) for n, p, *which in MISTAKES),
         *((n, p, changed(solved, with_body(assignment, *which))) for n, p, *which in ACCIDENTS),
     ]
     submissions = [(notebook, points) for count, points, notebook in kinds for _ in range(count)]

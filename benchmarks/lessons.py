@@ -59,7 +59,7 @@ def run_all(path: Path, limit: int) -> tuple[float, float, float]:
     peak, finished, started = 0, threading.Event(), time.perf_counter()
     others = set(psutil.Process().children())
 
-    def watch() -> None:
+    def track_memory() -> None:
         nonlocal peak
         while not finished.wait(0.1):
             with suppress(psutil.NoSuchProcess):
@@ -72,7 +72,7 @@ def run_all(path: Path, limit: int) -> tuple[float, float, float]:
         extra_arguments=["--log-level=ERROR"],
         resources={"metadata": {"path": str(path.parent)}},
     )
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=track_memory, daemon=True).start()
     try:
         client.execute()
     except CellTimeoutError:

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.build import execute
-from tools.sources import lesson_sources, tested_run
+from tools.sources import lesson_sources, with_claims
 
 
 def failures(source: Path, seed: int) -> list[str]:
     """Return the line at which each failing cell stopped."""
-    notebook = tested_run(source)
+    notebook = with_claims(source)
     for cell in notebook.cells:
         cell.source = cell.source.replace("SEED = 0", f"SEED = {seed}")
         cell.metadata.tags = ["raises-exception"]  # carry on, so that one run finds them all

@@ -33,14 +33,14 @@ NAMES = {
     "transformer": "Transformer",
     "ngram": "n-gram",
 }
-LOOK_AT_SECONDS = (2, 5, 15, 45)
+EVAL_AT_SECONDS = (2, 5, 15, 45)
 ORDER = 7
 # The Transformer's shape is fixed, so only these fields are read.
 TRANSFORMER = {"batch_size": 16, "window": CONTEXT, "lr": 0.004, "weight_decay": 0.1}
 Curve = list[tuple[float, float]]  # seconds of training, and the held-out loss then
 
 
-def run(name: str, corpus: Corpus, seconds: float, seed: int, settings: Any, look_at: Any) -> Curve:
+def run(name: str, corpus: Corpus, seconds: float, seed: int, settings: Any, eval_at: Any) -> Curve:
     """Train one model. The clock stops while it is scored."""
     vocabulary = Vocabulary.of_characters("".join(corpus))
     ids, model = vocabulary.lookup(corpus.training), None
@@ -58,7 +58,7 @@ def run(name: str, corpus: Corpus, seconds: float, seed: int, settings: Any, loo
     network: Any = model or steps.model
     curve: Curve = []
     for progress in steps:
-        if len(curve) < len(look_at) and progress.seconds >= look_at[len(curve)]:
+        if len(curve) < len(eval_at) and progress.seconds >= eval_at[len(curve)]:
             curve.append((progress.seconds, score(network, corpus.held_out).nats_per_char))
     return [*curve, (progress.seconds, score(network, corpus.held_out).nats_per_char)]
 
@@ -73,7 +73,7 @@ def plot(curves: dict[str, list[Curve]], seconds: float, path: Path) -> None:
                 (line,) = axes.plot(*np.transpose(points), c=colour, ls=dash, marker=".", lw=1.2)
             line.set_label(NAMES[name])
         axes.set(xscale="log", xlabel="seconds of training", ylabel="held-out nats per character")
-        axes.set_xticks([1, *LOOK_AT_SECONDS, seconds])
+        axes.set_xticks([1, *EVAL_AT_SECONDS, seconds])
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.grid(alpha=0.2)
         axes.legend()
@@ -90,18 +90,18 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, metavar="FILE.png")
     args = parser.parse_args()
     tune_process_for_training()  # as `rnnlib train` does
-    corpus, look_at = (
+    corpus, eval_at = (
         load_corpus("tinyshakespeare"),
-        [s for s in LOOK_AT_SECONDS if s < args.seconds],
+        [s for s in EVAL_AT_SECONDS if s < args.seconds],
     )
     if args.tune is not None:
-        corpus, look_at = Corpus.of(corpus.training), []
+        corpus, eval_at = Corpus.of(corpus.training), []
     pairs = (pair.split("=") for pair in args.tune or [])
     settings = {name: ast.literal_eval(value) for name, value in pairs}
-    print("| Model |", *(f"{s:g} s |" for s in [*look_at, args.seconds]))
+    print("| Model |", *(f"{s:g} s |" for s in [*eval_at, args.seconds]))
     curves = {}
     for name in args.models:
-        curves[name] = [run(name, corpus, args.seconds, s, settings, look_at) for s in args.seeds]
+        curves[name] = [run(name, corpus, args.seconds, s, settings, eval_at) for s in args.seeds]
         losses = np.array(curves[name])[..., 1].T
         cells = (f"{np.median(row):.4f} ({row.min():.4f} to {row.max():.4f}) |" for row in losses)
         print(f"| {NAMES[name]} |", *cells, *(args.tune or []), flush=True)

@@ -34,8 +34,8 @@ def main() -> None:
             runs = partial(layer, xs), partial(recorded, layer, xs)
             with torch.no_grad():
                 kept, times = recorded(layer, xs), [list(map(seconds, runs)) for _ in range(ROUNDS)]
-            plain, watched = (1000 * statistics.median(each) for each in zip(*times, strict=True))
-            cells = f"{plain:.0f} | {watched:.0f} | {watched / plain:.1f} | {kept / 1e6:.0f}"
+            plain, recording = (1000 * statistics.median(each) for each in zip(*times, strict=True))
+            cells = f"{plain:.0f} | {recording:.0f} | {recording / plain:.1f} | {kept / 1e6:.0f}"
             print(f"| {kind.__name__} | {batch} | {cells} |")
 
 

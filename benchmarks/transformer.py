@@ -18,19 +18,21 @@ class Block(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.attend = nn.Linear(WIDTH, 3 * WIDTH, bias=False)
-        self.merge = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.widen = nn.Linear(WIDTH, 4 * WIDTH, bias=False)
-        self.narrow = nn.Linear(4 * WIDTH, WIDTH, bias=False)
-        nn.init.zeros_(self.merge.weight)
-        nn.init.zeros_(self.narrow.weight)
+        self.qkv = nn.Linear(WIDTH, 3 * WIDTH, bias=False)
+        self.proj = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.fc_in = nn.Linear(WIDTH, 4 * WIDTH, bias=False)
+        self.fc_out = nn.Linear(4 * WIDTH, WIDTH, bias=False)
+        nn.init.zeros_(self.proj.weight)
+        nn.init.zeros_(self.fc_out.weight)
 
-    def forward(self, x: Tensor, turns: Tensor) -> Tensor:
+    def forward(self, x: Tensor, rotations: Tensor) -> Tensor:
         """Map `(batch, time, width)` to the same."""
-        q, k, v = self.attend(_normed(x)).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        seen = F.scaled_dot_product_attention(_turn(q, turns), _turn(k, turns), v, is_causal=True)
-        x = x + self.merge(seen.transpose(1, 2).flatten(2))
-        return x + self.narrow(F.gelu(self.widen(_normed(x))))
+        q, k, v = self.qkv(_layer_norm(x)).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(
+            _rotate(q, rotations), _rotate(k, rotations), v, is_causal=True
+        )
+        x = x + self.proj(attended.transpose(1, 2).flatten(2))
+        return x + self.fc_out(F.gelu(self.fc_in(_layer_norm(x))))
 
 
 class Transformer(nn.Module):
@@ -41,31 +43,33 @@ class Transformer(nn.Module):
         self.vocabulary = vocabulary
         self.embedding = nn.Embedding(len(vocabulary), WIDTH)
         self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
-        self.read_out = nn.Linear(WIDTH, len(vocabulary))
-        rates = 1000.0 ** -torch.linspace(0, 1, WIDTH // HEADS // 2)
-        self.turns = torch.exp(1j * torch.arange(CONTEXT)[:, None] * rates)
+        self.head = nn.Linear(WIDTH, len(vocabulary))
+        frequencies = 1000.0 ** -torch.linspace(0, 1, WIDTH // HEADS // 2)
+        self.rotations = torch.exp(1j * torch.arange(CONTEXT)[:, None] * frequencies)
 
     def logits(self, ids: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
         """In scoring, the state is the text just read, and the context slides along it."""
         ids = torch.as_tensor(ids).long().clamp(min=0)
         if self.training:
-            return self._window(ids), None
+            return self._forward_window(ids), None
         pieces, context = [], ids[:0] if state is None else state
-        for fresh in ids.split(STRIDE):
-            context = torch.cat([context, fresh])[-CONTEXT:]
-            pieces.append(self._window(context)[-len(fresh) :])
+        for chunk in ids.split(STRIDE):
+            context = torch.cat([context, chunk])[-CONTEXT:]
+            pieces.append(self._forward_window(context)[-len(chunk) :])
         return torch.cat(pieces), context
 
-    def _window(self, ids: Tensor) -> Tensor:
+    def _forward_window(self, ids: Tensor) -> Tensor:
         x = self.embedding(ids.T)
         for block in self.blocks:
-            x = block(x, self.turns[: len(ids)])
-        return self.read_out(_normed(x)).transpose(0, 1)
+            x = block(x, self.rotations[: len(ids)])
+        return self.head(_layer_norm(x)).transpose(0, 1)
 
 
-def _normed(x: Tensor) -> Tensor:
+def _layer_norm(x: Tensor) -> Tensor:
     return F.layer_norm(x, (WIDTH,))
 
 
-def _turn(x: Tensor, turns: Tensor) -> Tensor:
-    return torch.view_as_real(torch.view_as_complex(x.unflatten(-1, (-1, 2))) * turns).flatten(-2)
+def _rotate(x: Tensor, rotations: Tensor) -> Tensor:
+    return torch.view_as_real(torch.view_as_complex(x.unflatten(-1, (-1, 2))) * rotations).flatten(
+        -2
+    )

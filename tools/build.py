@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from rnncourse.errors import CourseError
 from rnnlib.files import write_atomically
 from tools.slides import write_slides
-from tools.sources import lesson_sources, reading_copy, tested_run
+from tools.sources import lesson_sources, reading_copy, with_claims
 
 CELL_SECONDS = 300
 # One thread each, since two notebooks run at a time; and no progress bars in stored output.
@@ -52,7 +52,7 @@ def why_stale(source: Path) -> str | None:
     built = nbformat.read(built_path(source), as_version=4).cells
     contents = [
         [(c.cell_type, c.source, c.metadata) for c in cells]
-        for cells in (built, reading_copy(tested_run(source)).cells)
+        for cells in (built, reading_copy(with_claims(source)).cells)
     ]
     if contents[0] != contents[1]:
         return "its cells differ from the source's"
@@ -65,7 +65,7 @@ def why_stale(source: Path) -> str | None:
 def build(source: Path) -> bool:
     """Build one lesson, and report. An error, or a false claim, leaves the old notebook."""
     try:
-        notebook = reading_copy(execute(tested_run(source)))
+        notebook = reading_copy(execute(with_claims(source)))
     except CellExecutionError as error:
         print(f"{source.stem} failed:\n{error}", file=sys.stderr)
         return False

@@ -48,9 +48,9 @@ def lesson_sources() -> list[Path]:
     return sorted(SOURCES.glob("[0-9][0-9]_*.py"))
 
 
-def tested_run(source: Path, *, solved: bool = False) -> NotebookNode:
+def with_claims(source: Path, *, solved: bool = False) -> NotebookNode:
     """Return the lesson with its claims, not yet executed. `solved` fills in the exercises."""
-    cells, mended = list[NotebookNode](), list[NotebookNode]()
+    cells, fixed_mysteries = list[NotebookNode](), list[NotebookNode]()
     for cell in copy.deepcopy(_cells_in(source.read_text(encoding="utf-8"))):
         stub = cells[-1] if cells and has_tag(cells[-1], "exercise") else None
         cells.append(cell)
@@ -61,14 +61,14 @@ def tested_run(source: Path, *, solved: bool = False) -> NotebookNode:
             )
             answer = f"{exercise.solution}\n\n\n{stub.source.splitlines()[-1]}"
             if solved and exercise.planted:  # the claims that follow a mystery are about its bug
-                mended.append(new_code_cell(answer, metadata={"tags": ["exercise"]}))
+                fixed_mysteries.append(new_code_cell(answer, metadata={"tags": ["exercise"]}))
                 stub.metadata.tags = []
             elif solved:
                 stub.source = answer
-    cells[-1:-1] = mended
+    cells[-1:-1] = fixed_mysteries
     for cell in cells:
-        _finish(cell)
-    return _numbered([set_up_cell(_repository()), *cells, *_link_to_next(source)])
+        _expand_marks(cell)
+    return _notebook_of([set_up_cell(_repository()), *cells, *_link_to_next(source)])
 
 
 def set_up_cell(address: str) -> NotebookNode:
@@ -78,13 +78,13 @@ def set_up_cell(address: str) -> NotebookNode:
 
 
 def reading_copy(run: NotebookNode) -> NotebookNode:
-    """Return a tested run without its claims. The learner's copy is this without its outputs."""
+    """Return the notebook without its claims. The learner's copy is this without its outputs."""
     cells = [cell for cell in run.cells if not has_tag(cell, "claim")]
     executed = (cell for cell in cells if cell.get("execution_count"))
     for count, cell in enumerate(executed, start=1):
         for each in (cell, *(out for out in cell.outputs if "execution_count" in out)):
             each.execution_count = count
-    return _numbered(cells)
+    return _notebook_of(cells)
 
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
@@ -119,12 +119,12 @@ def _exercise_before(stub: NotebookNode, hint: NotebookNode, source: Path) -> Ex
     return exercise
 
 
-def _finish(cell: NotebookNode) -> None:
+def _expand_marks(cell: NotebookNode) -> None:
     tags, cell.metadata = cell.metadata.get("tags", []), {}
     if cell.cell_type == "markdown":
         cell.source = expand(cell.source).replace("<summary>Why<", f"<summary>{WHY_TITLE}<")
         if "<details>" in cell.source:
-            cell.metadata.editable = False  # or a double click would lay the folded text bare
+            cell.metadata.editable = False  # or a double click would reveal the folded text
     elif (call := cell.source.partition("(")[0].rpartition("\n")[2]) in HEADINGS:
         cell.source = HEADINGS[call] + cell.source
         tags.append(call)
@@ -137,7 +137,7 @@ def _finish(cell: NotebookNode) -> None:
         cell.metadata.tags = tags
 
 
-def _numbered(cells: list[NotebookNode]) -> NotebookNode:
+def _notebook_of(cells: list[NotebookNode]) -> NotebookNode:
     for index, cell in enumerate(cells):
         cell.id = f"cell-{index}"  # jupytext's are random, and would change at every build
     return new_notebook(

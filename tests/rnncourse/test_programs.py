@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWar
 
 @cache
 def cells(lesson):
-    return sources.tested_run(SOURCES[lesson], solved=True).cells
+    return sources.with_claims(SOURCES[lesson], solved=True).cells
 
 
 def cell_with(lesson, text):

@@ -10,7 +10,7 @@ import pytest
 from nbformat.v4 import new_code_cell
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from tools.sources import SOURCES, exercise_in, has_tag, tested_run
+from tools.sources import SOURCES, exercise_in, has_tag, with_claims
 
 from cell_names import names_in
 
@@ -81,4 +81,4 @@ class AddedCell(IPyNbCell):
 
 
 def code_cells(source, solved=False):
-    return [cell for cell in tested_run(source, solved=solved).cells if cell.cell_type == "code"]
+    return [cell for cell in with_claims(source, solved=solved).cells if cell.cell_type == "code"]

@@ -49,7 +49,7 @@ def test_staleness_is_noticed(tmp_path):
     (tmp_path / "source").mkdir()
     source = shutil.copy(last, tmp_path / "source" / last.name)
     assert build.why_stale(source) == "it has not been built"
-    nbformat.write(reading_copy(sources.tested_run(source)), build.built_path(source))
+    nbformat.write(reading_copy(sources.with_claims(source)), build.built_path(source))
     assert "not run" in build.why_stale(source)
     shutil.copy(build.built_path(last), tmp_path)
     assert build.why_stale(source) is None
@@ -101,7 +101,7 @@ def test_from_lesson_02_on_there_is_a_diagram(source):
 @pytest.mark.thorough  # nbval's run has the claims and the solutions too: see lesson_runs.py
 @each_lesson
 def test_the_solved_lesson_bears_out_its_claims_and_runs_on_its_own_code(source):
-    cells = build.execute(sources.tested_run(source, solved=True)).cells
+    cells = build.execute(sources.with_claims(source, solved=True)).cells
     for stub in tagged(cells, "exercise"):
         assert text_of(stub) == f"`{exercise_in(stub).name}` passes."
     printed, count = "".join(map(text_of, cells)), len(tagged(cells, "exercise"))

@@ -125,10 +125,10 @@ def test_the_tour_does_what_it_says_on_a_phone(site, page):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_tours_gradient_does_not_rest_on_its_seed(seed, monkeypatch):
-    sizes = tour.stops(seed)["gradient"].sizes
+    sizes = tour.tour_widgets(seed)["gradient"].sizes
     assert sizes["RNN"][52] < 0.05 and sizes["LSTM"][52] > 0.2
     monkeypatch.setattr(tour, "FORGET_BIAS", 0)
-    assert tour.stops(seed)["gradient"].sizes["LSTM"][52] < 1e-3 * sizes["RNN"][52]
+    assert tour.tour_widgets(seed)["gradient"].sizes["LSTM"][52] < 1e-3 * sizes["RNN"][52]
 
 
 def test_the_widgets_take_the_sites_theme(site, page):

@@ -13,9 +13,13 @@ from tools.sources import VARYING_TAGS, has_tag, lesson_sources, reading_copy, s
 
 from cell_names import names_in
 
-RUNS = {source.stem: sources.tested_run(source) for source in lesson_sources()}
-PAGES = {source.stem: reading_copy(sources.tested_run(source)).cells for source in lesson_sources()}
-SOLVED = {source.stem: sources.tested_run(source, solved=True).cells for source in lesson_sources()}
+RUNS = {source.stem: sources.with_claims(source) for source in lesson_sources()}
+PAGES = {
+    source.stem: reading_copy(sources.with_claims(source)).cells for source in lesson_sources()
+}
+SOLVED = {
+    source.stem: sources.with_claims(source, solved=True).cells for source in lesson_sources()
+}
 each_lesson = pytest.mark.parametrize("lesson", RUNS)
 
 

@@ -62,8 +62,8 @@ def main() -> int:
     args = parser.parse_args()
     if args.out.exists() and any(args.out.iterdir()) and not (args.out / ".buildinfo").exists():
         parser.error(f"{args.out} holds other files. Name an empty folder, or an earlier site.")
-    with tempfile.TemporaryDirectory() as workroom:
-        sources, cache = Path(workroom, "sources"), Path(workroom, "cache")
+    with tempfile.TemporaryDirectory() as temporary:
+        sources, cache = Path(temporary, "sources"), Path(temporary, "cache")
         print("Running the lessons for their widgets. This takes a few minutes.", flush=True)
         stage(sources, args.live)
         options = ["--quiet", "--fail-on-warning", "-c", str(HERE), "-d", str(cache)]

@@ -25,7 +25,7 @@ def api() -> str:
         for name in sorted(module.__all__, key=str.lower):
             value = getattr(module, name)
             if inspect.isfunction(value) or inspect.isclass(value):
-                parts += [f"### `{name}`", *_described(name, value)]
+                parts += [f"### `{name}`", *_describe(name, value)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -33,13 +33,13 @@ def commands() -> str:
     """Return a page with the help of every command."""
     parts = ["# Command reference\n\nIn a checkout, `python run.py` stands for `rnnlib`."]
     for command in [*COMMANDS, *(f"class {step}" for step in CLASS_STEPS)]:
-        with contextlib.redirect_stdout(io.StringIO()) as said, contextlib.suppress(SystemExit):
+        with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.suppress(SystemExit):
             main([*command.split(), "--help"])
-        parts.append(f"## `rnnlib {command}`\n\n```text\n{said.getvalue()}```")
+        parts.append(f"## `rnnlib {command}`\n\n```text\n{output.getvalue()}```")
     return "\n\n".join(parts) + "\n"
 
 
-def _described(name: str, value: Any) -> Iterator[str]:
+def _describe(name: str, value: Any) -> Iterator[str]:
     try:
         given = list(inspect.signature(value).parameters.values())
     except ValueError:  # an exception's class has none
@@ -51,7 +51,7 @@ def _described(name: str, value: Any) -> Iterator[str]:
     if inspect.isclass(value):
         for method, function in inspect.getmembers(value, inspect.isroutine):
             if method[0] != "_" and getattr(function, "__module__", "").startswith("rnnlib"):
-                yield from _described(f"{name}.{method}", function)
+                yield from _describe(f"{name}.{method}", function)
 
 
 def _as_markdown(docstring: str) -> str:

@@ -25,8 +25,8 @@ onmessage = ({ source, data }) => source === parent && (documentElement.style.co
 </html>"""
 
 
-def framed(page: Path, title: str, root: str) -> str:
-    """Fit a saved page for a frame, and return that frame, for a page whose way home is `root`."""
+def as_iframe(page: Path, title: str, root: str) -> str:
+    """Adapt a saved page, and return its iframe. `root` is the path to the site's top."""
     text = page.read_text(encoding="utf-8").rstrip().removesuffix("</html>")
     page.write_text(text + _IN_A_FRAME, encoding="utf-8")
     address = f"{root}/_static/widgets/{page.name}"
@@ -36,17 +36,17 @@ def framed(page: Path, title: str, root: str) -> str:
 def with_live_widgets(notebook: NotebookNode, lesson: str, folder: Path) -> NotebookNode:
     """Return the notebook with a frame for each widget. Their pages are written to `folder`."""
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    places = [k for k, cell in enumerate(code) if _SHOWS_WIDGET.search(cell.source)]
-    if not places:
+    widget_cells = [k for k, cell in enumerate(code) if _SHOWS_WIDGET.search(cell.source)]
+    if not widget_cells:
         return notebook
     to_run = []
-    for k, cell in enumerate(code[: places[-1] + 1]):
+    for k, cell in enumerate(code[: widget_cells[-1] + 1]):
         to_run.append(copy.deepcopy(cell))
-        if k in places:
+        if k in widget_cells:
             to_run.append(new_code_cell(_SAVE.format(folder=str(folder), prefix=f"{lesson}-{k}")))
     execute(new_notebook(cells=to_run, metadata=copy.deepcopy(notebook.metadata)))
-    for k in places:
+    for k in widget_cells:
         pages = sorted(folder.glob(f"{lesson}-{k}-*.html"))
-        frames = "".join(framed(page, "A live widget", "..") for page in pages)
+        frames = "".join(as_iframe(page, "A live widget", "..") for page in pages)
         code[k].outputs = [new_output("display_data", {"text/html": frames})]
     return notebook

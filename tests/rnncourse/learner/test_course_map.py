@@ -29,7 +29,7 @@ def test_every_lesson_is_on_one_path_with_all_its_exercises(folder):
 def test_each_lessons_list_of_progress_runs_alone_on_a_new_kernel():
     for number, source in enumerate(sources.lesson_sources()):
         (cell,) = (
-            c for c in sources.tested_run(source).cells if f"\nprogress({number})" in c.source
+            c for c in sources.with_claims(source).cells if f"\nprogress({number})" in c.source
         )
         exec(cell.source, {})
 

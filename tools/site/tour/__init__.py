@@ -8,7 +8,7 @@ from rnnlib import scratch, viz
 from rnnlib.text import Vocabulary
 from rnnlib.viz.browser.page import write_page
 from rnnlib.viz.widget import SavableWidget
-from tools.site.widgets import framed
+from tools.site.widgets import as_iframe
 
 SCENE = """The old man looked at the river for a long time and shook his head.
 
@@ -21,7 +21,7 @@ FORGET_BIAS, INPUT_BIAS = 5, -5  # as in lesson 11
 LETTERS = Vocabulary(map(chr, range(32, 127)), "character")
 
 
-def stops(seed: int = 0) -> dict[str, SavableWidget]:
+def tour_widgets(seed: int = 0) -> dict[str, SavableWidget]:
     """Return the widgets that run a network, by the names that `tour.md` gives their places."""
     model, size = rnnlib.load("tolstoy"), len(LETTERS)
     rnn, lstm = scratch.RNN(size, 16, size, seed=seed), scratch.LSTM(size, 16, size, seed=seed)
@@ -45,8 +45,10 @@ def front_page(sources: Path) -> str:
     def file_of(name: str) -> Path:
         return sources / "_static/widgets" / f"tour-{name.replace(' ', '-')}.html"
 
-    for name, widget in stops().items():
+    for name, widget in tour_widgets().items():
         widget.save_page(file_of(name), f"The tour: {name}")
     write_page(file_of("gates"), "The tour: gates", {}, Path(__file__).with_name("gates.js"))
     words = Path(__file__).with_name("tour.md").read_text(encoding="utf-8")
-    return re.sub(r"<!-- (.+) -->", lambda place: framed(file_of(place[1]), place[1], "."), words)
+    return re.sub(
+        r"<!-- (.+) -->", lambda place: as_iframe(file_of(place[1]), place[1], "."), words
+    )
