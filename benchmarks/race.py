@@ -22,7 +22,7 @@ from rnnlib.nn.process_tuning import tune_process_for_training
 from rnnlib.nn.recipe import Recipe
 from rnnlib.nn.training_loop import Budget, training_steps
 from rnnlib.text import Corpus, KneserNey, Vocabulary, load_corpus
-from rnnlib.viz.palette import SERIES
+from rnnlib.viz.palette import LINE_COLOURS
 from rnnlib.viz.picture import new_figure
 from rnnlib.viz.plots import DASHES
 
@@ -67,7 +67,7 @@ def plot(curves: dict[str, list[Curve]], seconds: float, path: Path) -> None:
     """Draw a line for every seed."""
     with new_figure(8.4, 4) as figure:
         axes = figure.subplots()
-        for (name, runs), colour, dash in zip(curves.items(), SERIES, DASHES, strict=False):
+        for (name, runs), colour, dash in zip(curves.items(), LINE_COLOURS, DASHES, strict=False):
             for curve in runs:
                 points = curve if len(curve) > 1 else [*curve, (seconds, curve[0][1])]
                 (line,) = axes.plot(*np.transpose(points), c=colour, ls=dash, marker=".", lw=1.2)

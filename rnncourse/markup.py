@@ -2,7 +2,7 @@
 
 import re
 
-from rnnlib.viz.palette import LOOKS
+from rnnlib.viz.palette import SIGNAL_STYLES
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
@@ -15,7 +15,7 @@ def expand(markdown: str) -> str:
 
     def colour(match: re.Match[str]) -> str:
         gate = match[1].lower()
-        return rf"{{\color{{{LOOKS[gate].colour}}}{{{gate}}}}}"
+        return rf"{{\color{{{SIGNAL_STYLES[gate].colour}}}{{{gate}}}}}"
 
     folded = _FOLD.sub(r"<details>\n<summary>\1</summary>\n\n\2\n\n</details>", markdown)
     spaced = folded.replace("</details>\n\n**", "</details>\n<p></p>\n\n**")  # before a question

@@ -21,7 +21,7 @@ MEANINGS = {
         "In `a @ b`, the last axis of `a` must be as long as the first axis of the matrix `b`. "
         "Look at the order of the two, and at which needs a `.T`."
     ),
-    r"call numpy\(\) on Tensor": "A NumPy function was given a tensor. Use the `torch.` function instead.",
+    r"call numpy\(\) on Tensor": "A NumPy function was given a tensor. Use the one in `torch`.",
     "'tuple' object has no attribute|not tuple$": (
         "A tuple is used as if it were one thing. Unpack it first, as in `a, b = f(x)`."
     ),

@@ -5,14 +5,14 @@ from dataclasses import replace
 from rnnlib.viz.diagrams import (
     INPUT_Y,
     LEFT,
-    MEMORY_Y,
     RADIUS,
     RIGHT,
+    STATE_Y,
     sketch_cell,
     sketch_part,
 )
-from rnnlib.viz.drawing import FIRST, SECOND, Box, Pen, Point, sheet
-from rnnlib.viz.palette import GREY, LOOKS
+from rnnlib.viz.drawing import PRIMARY, SECONDARY, Box, Pen, Point, canvas
+from rnnlib.viz.palette import GREY, SIGNAL_STYLES
 from rnnlib.viz.picture import Picture
 
 
@@ -23,7 +23,7 @@ def four_paths() -> Picture:
         "c": "carry: the cell state's line",
         "o": "show: the output gate",
     }
-    with sheet(8.4, 5.0) as pen:
+    with canvas(8.4, 5.0) as pen:
         for place, (path, title) in enumerate(titles.items()):
             corner = (4.2 * (place % 2), 2.55 - 2.5 * (place // 2))
             sketch_cell(_small_cell(pen, corner, 2.1, title), "ifo", reads_h=True, lit=path)
@@ -35,7 +35,7 @@ def four_paths() -> Picture:
 
 
 def gru() -> Picture:
-    with sheet(8.4, 3.1) as pen:
+    with canvas(8.4, 3.1) as pen:
         sketch_cell(_small_cell(pen, (0, 0.35), 2.35, "LSTM"), "ifo", reads_h=True, lit=None)
         _sketch_gru(
             _small_cell(
@@ -53,23 +53,23 @@ def gru() -> Picture:
 
 def edit() -> Picture:
     text, opens, edited = 'he said "not yet.', 8, 11
-    with sheet(8.2, 2.8) as pen:
+    with canvas(8.2, 2.8) as pen:
         xs = [1.2 + 0.29 * t for t in range(len(text))]
         low, high = 0.95, 2.05
         for t, (x, letter) in enumerate(zip(xs, text, strict=True)):
-            pen.tile((x, 0.42), (0.29, 0.36), letter, SECOND if t == edited else GREY)
+            pen.tile((x, 0.42), (0.29, 0.36), letter, SECONDARY if t == edited else GREY)
         pen.note((0.55, 0.42), "text")
         pen.arrow([(0.95, 0.7), (0.95, 2.5)], lw=1)
         pen.note((0.5, 1.55), "one unit's\ncell state")
         course = [(x, high if t >= opens else low) for t, x in enumerate(xs)]
         changed = [(x, low) for x in xs[edited:]]
-        for points, colour in ((course, FIRST), (changed, SECOND)):
+        for points, colour in ((course, PRIMARY), (changed, SECONDARY)):
             pen.axes.plot(*zip(*points, strict=True), "o-", color=colour, lw=2, ms=4)
-        pen.arrow([(xs[edited], high - 0.08), (xs[edited], low + 0.07)], SECOND, 2)
-        pen.note((xs[edited] + 0.1, 1.5), "overwrite it\nat one step", SECOND, ha="left")
-        pen.note((xs[12], high + 0.22), "left alone: high inside the quotation", FIRST)
+        pen.arrow([(xs[edited], high - 0.08), (xs[edited], low + 0.07)], SECONDARY, 2)
+        pen.note((xs[edited] + 0.1, 1.5), "overwrite it\nat one step", SECONDARY, ha="left")
+        pen.note((xs[12], high + 0.22), "left alone: high inside the quotation", PRIMARY)
         pen.text((7.2, 2.55), "next prediction")
-        for y, guess, colour in ((high, "a closing quote", FIRST), (low, "a space", SECOND)):
+        for y, guess, colour in ((high, "a closing quote", PRIMARY), (low, "a space", SECONDARY)):
             box = pen.tile((7.2, y), (1.45, 0.42), guess, colour)
             pen.arrow([(xs[-1] + 0.12, y), box.left()], colour)
     return pen.picture(
@@ -79,8 +79,8 @@ def edit() -> Picture:
 
 
 def attribution() -> Picture:
-    with sheet(8.2, 3.5) as pen:
-        forget, line_y = LOOKS["f"].colour, 2.35
+    with canvas(8.2, 3.5) as pen:
+        forget, line_y = SIGNAL_STYLES["f"].colour, 2.35
         xs = {1: 1.5, 2: 3.5, 3: 5.5}
         pen.text((0.5, line_y), "$c_0 = 0$", 13)
         pen.arrow([(0.95, line_y), (6.55, line_y)], lw=3)
@@ -117,21 +117,21 @@ def _small_cell(pen: Pen, corner: Point, height: float, title: str) -> Pen:
 
 
 def _sketch_gru(pen: Pen) -> None:
-    update, reset = LOOKS["z"].colour, LOOKS["r"].colour
+    update, reset = SIGNAL_STYLES["z"].colour, SIGNAL_STYLES["r"].colour
     z_x, r_x, n_x, reset_y, mix_y = 2.5, 5.0, 8.0, 2.7, 3.25
     pen.frame((0.95, 0.15), (9.15, 4.65))
-    pen.text((LEFT - 0.1, MEMORY_Y), "$h_{t-1}$", 14, ha="right")
-    pen.arrow([(LEFT, MEMORY_Y), (RIGHT, MEMORY_Y)], lw=3)
-    pen.text((RIGHT + 0.1, MEMORY_Y), "$h_t$", 14, ha="left")
-    pen.operator((z_x, MEMORY_Y), "×", update)
-    pen.operator((n_x, MEMORY_Y), "+")
+    pen.text((LEFT - 0.1, STATE_Y), "$h_{t-1}$", 14, ha="right")
+    pen.arrow([(LEFT, STATE_Y), (RIGHT, STATE_Y)], lw=3)
+    pen.text((RIGHT + 0.1, STATE_Y), "$h_t$", 14, ha="left")
+    pen.operator((z_x, STATE_Y), "×", update)
+    pen.operator((n_x, STATE_Y), "+")
 
-    pen.arrow([(1.4, MEMORY_Y), (1.4, INPUT_Y)])
+    pen.arrow([(1.4, STATE_Y), (1.4, INPUT_Y)])
     pen.line([(1.4, 0), (1.4, INPUT_Y)])
-    for part, x, top in (("z", z_x, MEMORY_Y), ("r", r_x, reset_y)):
+    for part, x, top in (("z", z_x, STATE_Y), ("r", r_x, reset_y)):
         gate = sketch_part(pen, part, x, [(x, top - RADIUS)])
         pen.arrow([(1.4, INPUT_Y), (x, INPUT_Y), gate.bottom()])
-    candidate = sketch_part(pen, "n", n_x, [(n_x, MEMORY_Y - RADIUS)])
+    candidate = sketch_part(pen, "n", n_x, [(n_x, STATE_Y - RADIUS)])
     pen.arrow([(n_x, 0), candidate.bottom()])
     for x in (1.4, n_x):
         pen.text((x, -0.25), "$x_t$", 14)
@@ -151,5 +151,7 @@ def _product(pen: Pen, right: Point, factors: list[str]) -> Box:
     """Write factors side by side, each in its signal's colour, ending at `right`."""
     (x, y), width = right, 0.3 * len(factors)
     for place, factor in enumerate(factors):
-        pen.text((x - width + 0.15 + 0.3 * place, y), f"${factor}$", 14, LOOKS[factor[0]].colour)
+        pen.text(
+            (x - width + 0.15 + 0.3 * place, y), f"${factor}$", 14, SIGNAL_STYLES[factor[0]].colour
+        )
     return Box(x - width / 2, y, width + 0.1, 0.36)

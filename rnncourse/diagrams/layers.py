@@ -1,18 +1,20 @@
 """Whole layers over time: what they return, how they stack, and how their steps are ordered."""
 
-from rnnlib.viz.drawing import FIRST, GRADIENT, MUTED, SECOND, Box, Pen, Point, sheet
+from rnnlib.viz.drawing import GRADIENT, MUTED, PRIMARY, SECONDARY, Box, Pen, Point, canvas
 from rnnlib.viz.palette import GREY
 from rnnlib.viz.picture import Picture
 
 
 def outputs() -> Picture:
-    with sheet(8.2, 3.6) as pen:
+    with canvas(8.2, 3.6) as pen:
         xs, ys, shape = [1.4, 2.5, 3.6, 4.7], [1.05, 1.85], (0.62, 0.44)
         grid = [[pen.box((x, y), (0.7, 0.44), "LSTM") for x in xs] for y in ys]
         pen.frame((0.95, 2.45), (5.15, 3.1))
         pen.text((3.05, 3.3), "output: the top layer, every step   (time, batch, hidden)")
         for t, x in enumerate(xs):
-            last = pen.tile((x, 2.78), shape, f"$h^{{(2)}}_{t + 1}$", FIRST if t == 3 else GREY, 12)
+            last = pen.tile(
+                (x, 2.78), shape, f"$h^{{(2)}}_{t + 1}$", PRIMARY if t == 3 else GREY, 12
+            )
             pen.chain(pen.word((x, 0.3), f"$x_{t + 1}$"), grid[0][t], grid[1][t], last)
         pen.frame((5.75, 0.72), (7.65, 2.18))
         for x, state in ((6.2, "h"), (7.2, "c")):
@@ -21,11 +23,13 @@ def outputs() -> Picture:
         for layer, row in enumerate(grid, start=1):
             y = row[0].y
             pen.note((0.55, y), f"layer {layer}")
-            h = pen.tile((6.2, y), shape, f"$h^{{({layer})}}_4$", FIRST if layer == 2 else GREY, 12)
+            h = pen.tile(
+                (6.2, y), shape, f"$h^{{({layer})}}_4$", PRIMARY if layer == 2 else GREY, 12
+            )
             pen.tile((7.2, y), shape, f"$c^{{({layer})}}_4$", size=12)
             pen.chain(*row, Box(5.75, y, 0, 0))
-        pen.line([last.right(), (h.x, last.y), h.top()], FIRST)
-        pen.note((6.32, 2.62), "the same numbers:\noutput[-1] = h_n[-1]", FIRST, ha="left")
+        pen.line([last.right(), (h.x, last.y), h.top()], PRIMARY)
+        pen.note((6.32, 2.62), "the same numbers:\noutput[-1] = h_n[-1]", PRIMARY, ha="left")
     return pen.picture(
         "Two LSTM layers over four steps: output holds the top layer's h at every step, and h_n "
         "and c_n hold every layer's states after the last step. The top of h_n is the last of "
@@ -34,8 +38,8 @@ def outputs() -> Picture:
 
 
 def strips() -> Picture:
-    text, colours = "the male has a crimson cap and nape.", (FIRST, SECOND, GREY)
-    with sheet(8.2, 3.4) as pen:
+    text, colours = "the male has a crimson cap and nape.", (PRIMARY, SECONDARY, GREY)
+    with canvas(8.2, 3.4) as pen:
         for place, letter in enumerate(text):
             strip, t = divmod(place, 12)
             batch, step = divmod(t, 4)
@@ -66,7 +70,7 @@ def strips() -> Picture:
 
 def stack() -> Picture:
     layers = ["embedding", "LSTM 1", "LSTM 2", "output layer"]
-    with sheet(8.2, 3.9) as pen:
+    with canvas(8.2, 3.9) as pen:
         xs, ys = [1.3, 3.15, 5.0], [0.8, 1.58, 2.36, 3.14]
         grid = [
             [pen.box((x, y), (1.15, 0.32), name) for x in xs]
@@ -91,17 +95,17 @@ def stack() -> Picture:
 
 
 def scan_tree() -> Picture:
-    with sheet(8.2, 4.0) as pen:
+    with canvas(8.2, 4.0) as pen:
         xs, shape = [1.85 + 0.84 * t for t in range(8)], (0.56, 0.3)
         pen.text((0.15, 3.65), "the loop", ha="left", weight="bold")
-        pen.chain(*(pen.tile((x, 3.65), shape, _span(0, t), FIRST) for t, x in enumerate(xs)))
+        pen.chain(*(pen.tile((x, 3.65), shape, _span(0, t), PRIMARY) for t, x in enumerate(xs)))
         pen.line([(0.15, 3.3), (8.05, 3.3)], "#cccccc", 1)
         pen.text((0.15, 2.95), "the scan", ha="left", weight="bold")
         above: list[Box] = []
         for done in range(4):
             y, covered, gap = 2.95 - 0.76 * done, 2**done, 2**done // 2
             row = [
-                pen.tile((x, y), shape, _span(t - covered + 1, t), FIRST if t < covered else GREY)
+                pen.tile((x, y), shape, _span(t - covered + 1, t), PRIMARY if t < covered else GREY)
                 for t, x in enumerate(xs)
             ]
             for t, before in enumerate(above):
@@ -113,7 +117,7 @@ def scan_tree() -> Picture:
                 pen.note((0.15, y), f"round {done}, gap {gap}", ha="left")
             above = row
         pen.note((1.57, 0.23), "each entry names the steps that it covers", ha="left")
-        pen.tile((5.5, 0.23), (0.3, 0.22), "", FIRST)
+        pen.tile((5.5, 0.23), (0.3, 0.22), "", PRIMARY)
         pen.note((5.72, 0.23), "finished: it reaches back to step 1", ha="left")
     return pen.picture(
         "A loop joins eight steps one after another, and a scan does it in three rounds. Each "
@@ -123,7 +127,7 @@ def scan_tree() -> Picture:
 
 
 def _dropout(pen: Pen, place: Point) -> None:
-    pen.axes.plot(*place, "D", ms=8, color=SECOND, mec="white", zorder=5)
+    pen.axes.plot(*place, "D", ms=8, color=SECONDARY, mec="white", zorder=5)
 
 
 def _span(first: int, last: int) -> str:

@@ -2,13 +2,13 @@
 
 from itertools import pairwise
 
-from rnnlib.viz.drawing import FIRST, GRADIENT, MUTED, SECOND, sheet
+from rnnlib.viz.drawing import GRADIENT, MUTED, PRIMARY, SECONDARY, canvas
 from rnnlib.viz.palette import GREY
 from rnnlib.viz.picture import Picture
 
 
 def rnn_step() -> Picture:
-    with sheet(7.0, 2.9) as pen:
+    with canvas(7.0, 2.9) as pen:
         pen.frame((1.35, 0.6), (5.65, 2.75))
         y, shape = 1.85, (0.75, 0.46)
         plus = pen.operator((3.5, y), "+")
@@ -34,14 +34,14 @@ def rnn_step() -> Picture:
 
 def windows() -> Picture:
     words = ["the", "male", "has", "a", "crimson", "cap"]
-    with sheet(8.4, 2.7) as pen:
+    with canvas(8.4, 2.7) as pen:
         shape = (0.6, 0.36)
         pen.text((1.95, 2.45), "the text, and windows cut from it")
         for place, word in enumerate(words):
             pen.text((0.45 + 0.6 * place, 2.05), word, 9.5, weight="bold")
         rows = [
-            (1.65, 0, FIRST, "window 1"),
-            (1.27, 1, SECOND, "its targets"),
+            (1.65, 0, PRIMARY, "window 1"),
+            (1.27, 1, SECONDARY, "its targets"),
             (0.75, 1, GREY, "window 2"),
             (0.33, 2, GREY, "window 3"),
         ]
@@ -49,7 +49,10 @@ def windows() -> Picture:
             for place in range(start, start + 3):
                 pen.tile((0.45 + 0.6 * place, y), shape, words[place], colour, 9)
             pen.note((2.02 + 0.6 * start, y), label, ha="left")
-        for left, later, title, colour in ((4.7, 0, "inputs", FIRST), (6.75, 1, "targets", SECOND)):
+        for left, later, title, colour in (
+            (4.7, 0, "inputs", PRIMARY),
+            (6.75, 1, "targets", SECONDARY),
+        ):
             pen.text((left + 0.6, 2.45), title)
             for start in range(3):
                 pen.note((left + 0.6 * start, 2.05), str(start + 1))
@@ -76,7 +79,7 @@ def training_loop() -> Picture:
         "backward()": "compute the\nnew gradients",
         "step()": "update\nthe weights",
     }
-    with sheet(8.4, 2.1) as pen:
+    with canvas(8.4, 2.1) as pen:
         boxes = []
         for place, (name, job) in enumerate(stages.items()):
             x = 0.72 + 1.39 * place
@@ -85,8 +88,8 @@ def training_loop() -> Picture:
         model, backward, step = boxes[1], boxes[-2], boxes[-1]
         pen.chain(*boxes[:-1])
         pen.gradient([backward.right(), step.left()])
-        pen.arrow([step.top(), (step.x, 1.68), (model.x, 1.68), model.top()], FIRST, 2)
-        pen.text((4.9, 1.86), "new weights, for the next batch", colour=FIRST)
+        pen.arrow([step.top(), (step.x, 1.68), (model.x, 1.68), model.top()], PRIMARY, 2)
+        pen.text((4.9, 1.86), "new weights, for the next batch", colour=PRIMARY)
     return pen.picture(
         "The training loop. A batch goes through the model to a loss; zero_grad clears the old "
         "gradients, backward computes new ones, and step updates the model's weights."
@@ -94,7 +97,7 @@ def training_loop() -> Picture:
 
 
 def chain_rule() -> Picture:
-    with sheet(8.2, 2.7) as pen:
+    with canvas(8.2, 2.7) as pen:
         y, shape = 1.55, (1.35, 0.62)
         boxes = [
             pen.box((0.6, y), (0.62, 0.62), "$w$", size=13),
@@ -118,7 +121,7 @@ def chain_rule() -> Picture:
 
 
 def jacobians() -> Picture:
-    with sheet(8.2, 3.1) as pen:
+    with canvas(8.2, 3.1) as pen:
         xs = [1.85 + 1.15 * t for t in range(6)]
         labels = [*(f"$h_{t}$" for t in range(1, 6)), "loss"]
         boxes = [

@@ -1,6 +1,6 @@
 """Tasks beyond predicting the next token: their shapes, and batches of unequal lines."""
 
-from rnnlib.viz.drawing import FIRST, MUTED, SECOND, sheet
+from rnnlib.viz.drawing import MUTED, PRIMARY, SECONDARY, canvas
 from rnnlib.viz.palette import GREY, INK
 from rnnlib.viz.picture import Picture
 
@@ -13,16 +13,16 @@ def task_shapes() -> Picture:
         ("one-to-many", "a sequence\nfrom one input", 4.05, ["xy", "y", "y"]),
         ("encoder-decoder", "read a sequence,\nthen write another", 5.85, [*"xxxyy"]),
     ]
-    with sheet(8.4, 2.7) as pen:
+    with canvas(8.4, 2.7) as pen:
         shape = (0.28, 0.3)
         for title, job, left, steps in shapes:
             cells = [pen.box((left + 0.52 * t, 1.45), shape) for t in range(len(steps))]
             pen.chain(*cells)
             for cell, step in zip(cells, steps, strict=True):
                 if "x" in step:
-                    pen.chain(pen.tile((cell.x, 0.87), shape, "$x$", FIRST), cell)
+                    pen.chain(pen.tile((cell.x, 0.87), shape, "$x$", PRIMARY), cell)
                 if "y" in step:
-                    pen.chain(cell, pen.tile((cell.x, 2.03), shape, "$y$", SECOND))
+                    pen.chain(cell, pen.tile((cell.x, 2.03), shape, "$y$", SECONDARY))
             middle = (left + cells[-1].x) / 2
             pen.text((middle, 2.45), title)
             pen.note((middle, 0.38), job)
@@ -34,8 +34,8 @@ def task_shapes() -> Picture:
 
 
 def padding() -> Picture:
-    lines, colours = ["robin", "jay", "wren"], (FIRST, SECOND, GREY)
-    with sheet(8.2, 3.0) as pen:
+    lines, colours = ["robin", "jay", "wren"], (PRIMARY, SECONDARY, GREY)
+    with canvas(8.2, 3.0) as pen:
         shape = (0.5, 0.36)
         for n, (line, colour) in enumerate(zip(lines, colours, strict=True)):
             x, mask_x = 4.05 + 0.5 * n, 6.5 + 0.5 * n
@@ -65,31 +65,33 @@ def padding() -> Picture:
 
 
 def both_directions() -> Picture:
-    with sheet(8.4, 3.4) as pen:
+    with canvas(8.4, 3.4) as pen:
         shape, ahead, back = (0.46, 0.42), [], []
         for t, letter in enumerate("jay", start=1):
             x = 0.75 + 1.45 * t
             forward, backward = rf"\overrightarrow{{h}}_{t}", rf"\overleftarrow{{h}}_{t}"
-            ahead.append(pen.box((x - 0.33, 1.15), shape, f"${forward}$", FIRST if t == 3 else INK))
+            ahead.append(
+                pen.box((x - 0.33, 1.15), shape, f"${forward}$", PRIMARY if t == 3 else INK)
+            )
             back.append(
-                pen.box((x + 0.33, 1.95), shape, f"${backward}$", SECOND if t == 1 else INK)
+                pen.box((x + 0.33, 1.95), shape, f"${backward}$", SECONDARY if t == 1 else INK)
             )
             token = pen.tile((x, 0.3), (1.0, 0.36), letter)
             joined = pen.tile((x, 2.85), (1.0, 0.46), rf"$[\,{forward}\,;\,{backward}\,]$")
             for cell in (ahead[-1], back[-1]):
                 pen.arrow([token.top(cell.x - x), cell.bottom()], MUTED, 1)
                 pen.arrow([cell.top(), joined.bottom(cell.x - x)], MUTED, 1)
-        pen.chain(*ahead, colour=FIRST)
-        pen.chain(*reversed(back), colour=SECOND)
+        pen.chain(*ahead, colour=PRIMARY)
+        pen.chain(*reversed(back), colour=SECONDARY)
         pen.note((0.15, 2.85), "joined", ha="left")
-        pen.text((0.15, 1.95), "backward", colour=SECOND, ha="left")
-        pen.text((0.15, 1.15), "forward", colour=FIRST, ha="left")
+        pen.text((0.15, 1.95), "backward", colour=SECONDARY, ha="left")
+        pen.text((0.15, 1.15), "forward", colour=PRIMARY, ha="left")
         pen.note((0.15, 0.3), "line", ha="left")
         for x in (6.5, 7.65):
             for y, label in ((0.3, "pad"), (2.85, "ignored")):
                 pen.frame((x - 0.5, y - 0.18), (x + 0.5, y + 0.18))
                 pen.note((x, y), label)
-        for y, start, end, colour in ((1.95, 3, 1, SECOND), (1.15, 1, 3, FIRST)):
+        for y, start, end, colour in ((1.95, 3, 1, SECONDARY), (1.15, 1, 3, PRIMARY)):
             remark = f"starts at step {start}, and has read\nthe whole line at step {end}"
             pen.note((6.0, y), remark, colour, ha="left")
     return pen.picture(

@@ -80,7 +80,7 @@ class GuessWidget(Widget):
             return value in self.options
         return isinstance(value, int | float) and math.isfinite(value)
 
-    def still(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def static_output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """List the options as text."""
         lines = [f"{number}. {option}" for number, option in enumerate(self.options, start=1)]
         what = "the number of your choice" if lines else "your number"

@@ -83,7 +83,7 @@ function forwardLook(name, value) {
   return { colour: Math.abs(value) >= 0.005 ? (value < 0 ? PALETTE.negative : PALETTE.positive) : "#808080", width, text: signed(value) };
 }
 
-// `kind` is as in packing.py. `onPoint` hears the name of the wire under the pointer, or null.
+// `kind` is as in serialising.py. `onPoint` hears the name of the wire under the pointer, or null.
 export function cellDiagram(kind, has, W, { onPoint, isBackward = false } = {}) {
   const plan = kind.update === "c" ? lstmPlan(W, has) : kind.update === "h" ? gruPlan(W) : plainPlan(W, kind);
   const half = Math.min(46, 0.087 * W), nameOf = (wire) => wire.split(" ")[0];

@@ -1,12 +1,12 @@
-"""The course's two diagrams: an RNN unrolled in time, and the cell that gains a part a lesson."""
+"""Two diagrams: an RNN unrolled in time, and the cell that gains a part a lesson."""
 
-from rnnlib.viz.drawing import GRADIENT, Box, Pen, Point, sheet
-from rnnlib.viz.palette import LOOKS
+from rnnlib.viz.drawing import GRADIENT, Box, Pen, Point, canvas
+from rnnlib.viz.palette import SIGNAL_STYLES
 from rnnlib.viz.picture import Picture
 
-MEMORY_Y, PRODUCT_Y, BOX_Y, INPUT_Y = 4.0, 2.75, 1.55, 0.55
+STATE_Y, PRODUCT_Y, BOX_Y, INPUT_Y = 4.0, 2.75, 1.55, 0.55
 COLUMNS = {"f": 2.0, "i": 3.6, "g": 5.2, "o": 6.8}
-SQUASH_X = 8.3
+TANH_X = 8.3
 LEFT, RIGHT = 0.3, 9.9
 BOX, RADIUS = (1.4, 0.76), 0.22
 PATHS = {
@@ -27,22 +27,22 @@ def draw_cell(
     """
     if lit not in (None, "c", *gates):
         raise ValueError(f"lit must be one of {['c', *gates]} in this cell, not {lit!r}.")
-    with sheet(8.2, 4.0) as page:
+    with canvas(8.2, 4.0) as page:
         pen = page.panel((0.1, 0.07, 8.0, 3.86), (-0.6, 10.6), (-0.45, 4.95))
         sketch_cell(pen, gates, reads_h, lit)
         if gates and not reads_h:
             new = pen.lit(lit in (None, gates[-1]))
             new.text((COLUMNS[gates[-1]] + 0.42, BOX_Y + 0.56), "new", 9, style="italic")
         if backward:
-            pen.gradient([(RIGHT, MEMORY_Y + 0.4), (LEFT, MEMORY_Y + 0.4)])
+            pen.gradient([(RIGHT, STATE_Y + 0.4), (LEFT, STATE_Y + 0.4)])
             label = "the gradient's direct path: multiplied by $f$, and by nothing else"
-            pen.text((5.1, MEMORY_Y + 0.82), label, colour=GRADIENT)
+            pen.text((5.1, STATE_Y + 0.82), label, colour=GRADIENT)
     return pen.picture(_describe_cell(gates, reads_h, backward, lit))
 
 
 def draw_unrolled(*, backward: bool = False) -> Picture:
     """Draw three steps of an RNN, optionally with the gradient's way back."""
-    with sheet(8.2, 3.1) as page:
+    with canvas(8.2, 3.1) as page:
         pen = page.panel((0.1, 0.07, 8.0, 2.96), (-0.4, 10.4), (-0.3, 3.7))
         pen.text((0.1, 1.7), "$h_0$", 14)
         for t, x in enumerate((2.4, 5.4, 8.4), start=1):
@@ -81,16 +81,16 @@ def sketch_cell(pen: Pen, gates: str, reads_h: bool, lit: str | None) -> None:
         return pen.lit(lit is None or lit in paths)
 
     pen.frame((0.95, 0.15), (9.15, 4.65))
-    plus = (COLUMNS["g"], MEMORY_Y)
-    on("cf").text((LEFT - 0.1, MEMORY_Y), "$c_{t-1}$", 14, ha="right")
-    on("cf").line([(LEFT, MEMORY_Y), plus], lw=3)
+    plus = (COLUMNS["g"], STATE_Y)
+    on("cf").text((LEFT - 0.1, STATE_Y), "$c_{t-1}$", 14, ha="right")
+    on("cf").line([(LEFT, STATE_Y), plus], lw=3)
     on("cfi").operator(plus, "+")
-    on("cfio").arrow([plus, (RIGHT, MEMORY_Y)], lw=3)
-    on("cfio").text((RIGHT + 0.1, MEMORY_Y), "$c_t$", 14, ha="left")
+    on("cfio").arrow([plus, (RIGHT, STATE_Y)], lw=3)
+    on("cfio").text((RIGHT + 0.1, STATE_Y), "$c_t$", 14, ha="left")
 
-    on("o").arrow([(SQUASH_X, MEMORY_Y), (SQUASH_X, INPUT_Y), (RIGHT, INPUT_Y)])
+    on("o").arrow([(TANH_X, STATE_Y), (TANH_X, INPUT_Y), (RIGHT, INPUT_Y)])
     width, size = (0.8, 10.5) if pen.scale == 1 else (1.3, 13)
-    on("o").box((SQUASH_X, 3.25), (width, 0.5), "tanh", size=size)
+    on("o").box((TANH_X, 3.25), (width, 0.5), "tanh", size=size)
     on("o").text((RIGHT + 0.1, INPUT_Y), "$h_t$", 14, ha="left")
 
     on("fio").text((1.4, -0.25), "$x_t$", 14)
@@ -100,27 +100,27 @@ def sketch_cell(pen: Pen, gates: str, reads_h: bool, lit: str | None) -> None:
         on("fio").line([(LEFT, INPUT_Y), (1.4, INPUT_Y)])
 
     routes = {
-        "g": [(COLUMNS["g"], MEMORY_Y - RADIUS)],
-        "f": [(COLUMNS["f"], MEMORY_Y - RADIUS)],
+        "g": [(COLUMNS["g"], STATE_Y - RADIUS)],
+        "f": [(COLUMNS["f"], STATE_Y - RADIUS)],
         "i": [(COLUMNS["i"], PRODUCT_Y), (COLUMNS["g"] - RADIUS, PRODUCT_Y)],
-        "o": [(COLUMNS["o"], 2.4), (SQUASH_X - RADIUS, 2.4)],
+        "o": [(COLUMNS["o"], 2.4), (TANH_X - RADIUS, 2.4)],
     }
-    products = {"f": (COLUMNS["f"], MEMORY_Y), "i": (COLUMNS["g"], PRODUCT_Y), "o": (SQUASH_X, 2.4)}
+    products = {"f": (COLUMNS["f"], STATE_Y), "i": (COLUMNS["g"], PRODUCT_Y), "o": (TANH_X, 2.4)}
     for part in "g" + gates:
         own = on("i" if part == "g" else part)
         box = sketch_part(own, part, COLUMNS[part], routes[part])
         own.arrow([(1.4, INPUT_Y), (box.x, INPUT_Y), box.bottom()])
     for gate in gates:
         # The forget gate's product lies on the cell state's line, so it is lit with that too.
-        on("cf" if gate == "f" else gate).operator(products[gate], "×", LOOKS[gate].colour)
+        on("cf" if gate == "f" else gate).operator(products[gate], "×", SIGNAL_STYLES[gate].colour)
 
 
 def sketch_part(pen: Pen, part: str, x: float, route: list[Point]) -> Box:
     """Draw a gate or a candidate in its colour, and the arrow that leaves it."""
-    title, colour, is_gate = LOOKS[part]
-    squash = r"$\sigma$" if is_gate else "tanh"
+    title, colour, is_gate = SIGNAL_STYLES[part]
+    activation = r"$\sigma$" if is_gate else "tanh"
     # A small cell has no room for the title.
-    label, size = (f"{title}\n{squash}", 9.5) if pen.scale == 1 else (squash, 13)
+    label, size = (f"{title}\n{activation}", 9.5) if pen.scale == 1 else (activation, 13)
     box = pen.box((x, BOX_Y), BOX, label, colour, size)
     pen.arrow([box.top(), *route], colour, lw=2)
     pen.text((x - 0.12, BOX_Y + 0.68), f"${part}_t$", 14, colour, ha="right")

@@ -11,12 +11,12 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
-from rnnlib.viz.palette import GREY, INK, SERIES
+from rnnlib.viz.palette import GREY, INK, LINE_COLOURS
 from rnnlib.viz.picture import Picture, new_figure
 
 Point = tuple[float, float]
-FIRST, SECOND = SERIES[:2]  # for emphasis: neither can be taken for a gate
-GRADIENT, MUTED = SERIES[3:5]
+PRIMARY, SECONDARY = LINE_COLOURS[:2]  # for emphasis: neither can be taken for a gate
+GRADIENT, MUTED = LINE_COLOURS[3:5]
 PALE = 0.36  # how much of its colour a part keeps when it is not lit
 
 
@@ -70,7 +70,7 @@ class Pen:
         self.axes.text(*place, text, size=size * self.scale, parse_math=True, zorder=6, **style)
 
     def note(self, place: Point, text: str, colour: str = MUTED, **style: Any) -> None:
-        """Write a remark, quieter than a label."""
+        """Write a remark, smaller and paler than a label."""
         self.text(place, text, 9.5, colour, **style)
 
     def word(self, centre: Point, text: str, size: float = 13, shape: Point = (0.5, 0.34)) -> Box:
@@ -156,7 +156,7 @@ def tint(colour: str, strength: float) -> str:
 
 
 @contextmanager
-def sheet(width: float, height: float) -> Iterator[Pen]:
+def canvas(width: float, height: float) -> Iterator[Pen]:
     """Open a blank figure whose coordinates are inches from its bottom left corner."""
     with new_figure(width, height) as figure:
         figure.set_layout_engine("none")

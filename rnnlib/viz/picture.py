@@ -18,7 +18,7 @@ from rnnlib.viz.palette import INK, NEGATIVE, POSITIVE
 
 SCREEN_DPI = 90
 SHARPNESS = 1.5  # pixels stored for each pixel shown
-SIGNED = LinearSegmentedColormap.from_list("signed", [NEGATIVE, "white", POSITIVE])
+DIVERGING_CMAP = LinearSegmentedColormap.from_list("signed", [NEGATIVE, "white", POSITIVE])
 _STYLE: Any = {
     "font.size": 10.5,
     "axes.spines.top": False,
@@ -47,7 +47,7 @@ class Picture:
     figure: Figure
     caption: str
 
-    def bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def mime_bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the data and metadata of a notebook output."""
         png = io.BytesIO()
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
@@ -58,7 +58,7 @@ class Picture:
         return data, {"image/png": {"width": width, "alt": self.caption}}
 
     def _ipython_display_(self) -> None:
-        data, metadata = self.bundle()
+        data, metadata = self.mime_bundle()
         display(data, metadata=metadata, raw=True)
         # JupyterLab drops an image's alt text, so the description is also shown beneath it.
         caption = html.escape(self.caption)

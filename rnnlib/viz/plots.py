@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
 from rnnlib.arrays import Array
-from rnnlib.viz.palette import GREY, SERIES
-from rnnlib.viz.picture import SIGNED, Picture, new_figure
+from rnnlib.viz.palette import GREY, LINE_COLOURS
+from rnnlib.viz.picture import DIVERGING_CMAP, Picture, new_figure
 
 DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 
@@ -34,7 +34,9 @@ def plot_lines(
     with new_figure(8.4, 3.7 if nested else 3.3) as figure:
         all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (title, panel) in zip(all_axes, panels.items(), strict=True):
-            for (label, values), colour, dash in zip(panel.items(), cycle(SERIES), cycle(DASHES)):
+            for (label, values), colour, dash in zip(
+                panel.items(), cycle(LINE_COLOURS), cycle(DASHES)
+            ):
                 rows = np.atleast_2d(_with_nan_for_padding(values))
                 xs = np.arange(rows.shape[1]) if at is None else np.asarray(at)
                 style = {"color": colour, "ls": dash, "lw": 2 if len(rows) == 1 else 1.3}
@@ -65,7 +67,7 @@ def plot_matrix(
     limit = np.nanmax(np.abs(matrix)) * 1.2 or 1
     with new_figure(min(8.4, 1.6 + 0.55 * len(columns)), 0.9 + 0.34 * len(rows)) as figure:
         axes = figure.subplots()
-        axes.imshow(matrix, cmap=SIGNED, vmin=-limit, vmax=limit, aspect="auto")
+        axes.imshow(matrix, cmap=DIVERGING_CMAP, vmin=-limit, vmax=limit, aspect="auto")
         for (row, column), value in np.ndenumerate(matrix):
             label = "" if np.isnan(value) else f"{round(value, 2) + 0:g}"
             axes.text(column, row, label, ha="center", va="center", size=9)
@@ -76,7 +78,7 @@ def plot_matrix(
 
 
 def visible(token: str) -> str:
-    """Give white space a shape."""
+    """Return a visible symbol for a space, a line break or a tab, or else the token."""
     return {" ": "␣", "\n": "↵", "\t": "→"}.get(token, token)
 
 

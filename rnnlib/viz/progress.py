@@ -10,6 +10,6 @@ Item = TypeVar("Item")
 
 
 def progress_bar(items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
-    """Count through `items`. The bar is text: a widget would be an error in a reopened notebook."""
+    """Iterate with a progress bar. It is text, since a widget breaks in a reopened notebook."""
     layout = "working {percentage:3.0f}% |{bar:30}| {remaining} left"
     return tqdm(items, total=total, file=sys.stdout, leave=False, bar_format=layout)

@@ -9,7 +9,7 @@ from matplotlib.ticker import FormatStrFormatter
 
 from rnnlib.arrays import expect_shape
 from rnnlib.tasks.memory import PASS_MARK
-from rnnlib.viz.palette import GREY, INK, POSITIVE, SERIES
+from rnnlib.viz.palette import GREY, INK, LINE_COLOURS, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure
 
 
@@ -18,8 +18,8 @@ def plot_seeds(errors: Mapping[str, Sequence[float]], *, caption: str) -> Pictur
     with new_figure(8.4, 1.1 + 0.55 * len(errors)) as figure:
         axes = figure.subplots()
         for row, values in enumerate(errors.values()):
-            spread = row + np.linspace(-0.25, 0.25, len(values))  # so that equal errors all show
-            axes.plot(values, spread, "o", color=SERIES[0], alpha=0.7)
+            jitter = row + np.linspace(-0.25, 0.25, len(values))  # so that equal errors all show
+            axes.plot(values, jitter, "o", color=LINE_COLOURS[0], alpha=0.7)
         for level, label in ((PASS_MARK, "pass mark"), (1, "always answering 0")):
             axes.axvline(level, color=GREY, lw=1, ls="--")
             axes.text(level, -0.55, label, ha="center", va="bottom", color="#555555")
@@ -62,7 +62,7 @@ def plot_table(errors: Mapping[str, Mapping[str, Sequence[float]]], *, caption: 
 def plot_attention(weights: Any, *, source: str, written: str, caption: str) -> Picture:
     """Draw `(written, source)` weights: where the decoder looked, for each character it wrote."""
     expect_shape("weights", np.asarray(weights), (len(written), len(source)))
-    shade = LinearSegmentedColormap.from_list("attention", ["white", SERIES[0]])
+    shade = LinearSegmentedColormap.from_list("attention", ["white", LINE_COLOURS[0]])
     with new_figure(min(8.4, 2.2 + 0.17 * len(source)), 0.9 + 0.17 * len(written)) as figure:
         axes = figure.subplots()
         image = axes.imshow(np.asarray(weights), cmap=shade, vmin=0, vmax=1, aspect="auto")

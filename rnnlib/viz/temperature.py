@@ -1,4 +1,4 @@
-"""Temperature and top-k on sliders, beside what they do to one guess and to a whole sample."""
+"""Temperature and top-k on sliders, beside what they do to one prediction and to a whole sample."""
 
 import textwrap
 import warnings
@@ -12,22 +12,22 @@ from rnnlib.nn.language_model import evaluating
 from rnnlib.nn.sampling import describe_unseen, next_probabilities, prompt_ids
 from rnnlib.probe.model import adapt
 from rnnlib.threads import single_threaded
-from rnnlib.viz.browser.weights import packed_model
+from rnnlib.viz.browser.weights import serialise_model
 from rnnlib.viz.palette import GREY, POSITIVE
 from rnnlib.viz.picture import Picture, new_figure
 from rnnlib.viz.plots import visible
 from rnnlib.viz.widget import SavableWidget
 
-BARS, LENGTH, LONGEST_PROMPT = 10, 240, 2000
+BARS, LENGTH, MAX_PROMPT_LENGTH = 10, 240, 2000
 
 
 def temperature_bench(model: LanguageModel, prompt: str) -> "TemperatureBench":
-    """Play with how `model` goes on from `prompt`."""
+    """Return a widget that samples from `model` after `prompt`, with sliders for the sampling."""
     return TemperatureBench(model, prompt)
 
 
 class TemperatureBench(SavableWidget):
-    """The random numbers stay the same until another sample is asked for."""
+    """The widget. Its seed stays the same until another sample is asked for."""
 
     _module = Path(__file__).with_name("temperature.js")
     _page_module = Path(__file__).with_name("temperature_page.js")
@@ -39,30 +39,30 @@ class TemperatureBench(SavableWidget):
     def __init__(self, model: LanguageModel, prompt: str) -> None:
         self._network = model
         controls: Any = {"prompt": prompt, "temperature": 1.0, "top_k": None, "seed": 0}
-        super().__init__(controls=controls, result=self._work_out(**controls))
-        self.observe(self._again, "controls")
+        super().__init__(controls=controls, result=self._compute(**controls))
+        self.observe(self._on_change, "controls")
 
     def _page_state(self) -> dict[str, Any]:
         adapted = adapt(self._network)
-        model = packed_model(adapted, adapted.inputs(""))
+        model = serialise_model(adapted, adapted.inputs(""))
         if model is None:
             raise ValueError(
                 "This model cannot run in a page: it is too large, or has been altered."
             )
-        sizes = {"bars": BARS, "length": LENGTH, "longest": LONGEST_PROMPT}
+        sizes = {"bars": BARS, "length": LENGTH, "longest": MAX_PROMPT_LENGTH}
         return super()._page_state() | {"model": model, "sizes": sizes}
 
-    def _again(self, _change: object) -> None:
-        self.result = self._work_out(**self.controls)
+    def _on_change(self, _change: object) -> None:
+        self.result = self._compute(**self.controls)
 
     @single_threaded()
-    def _work_out(self, prompt: str, temperature: float, top_k: int | None, seed: int) -> Any:
+    def _compute(self, prompt: str, temperature: float, top_k: int | None, seed: int) -> Any:
         model, vocabulary = self._network, self._network.vocabulary
         asked = {"prompt": prompt, "temperature": temperature, "top_k": top_k, "seed": seed}
         notice = describe_unseen(vocabulary, prompt)
-        if len(prompt) > LONGEST_PROMPT:
-            prompt = prompt[-LONGEST_PROMPT:]
-            notice = f"Only the last {LONGEST_PROMPT:,} characters of the prompt are read."
+        if len(prompt) > MAX_PROMPT_LENGTH:
+            prompt = prompt[-MAX_PROMPT_LENGTH:]
+            notice = f"Only the last {MAX_PROMPT_LENGTH:,} characters of the prompt are read."
         with evaluating(model), warnings.catch_warnings(action="ignore", category=UnseenTokens):
             logits = model([[index] for index in prompt_ids(vocabulary, prompt)])[-1, 0]
             text = sample(model, prompt, LENGTH, temperature=temperature, top_k=top_k, seed=seed)

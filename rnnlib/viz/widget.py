@@ -1,4 +1,4 @@
-"""What the widgets share: their loading, and a still picture for where no kernel runs."""
+"""What the widgets share: their loading, and a static picture for where no kernel runs."""
 
 import os
 from pathlib import Path
@@ -14,22 +14,22 @@ from rnnlib.viz.picture import Picture
 STOPPED_NOTICE = Path(__file__).with_name("stopped.html").read_text(encoding="utf-8")
 
 
-class Shown:
-    """Displays a live view, a still for where none can run, and a notice for when it stops."""
+class WithStaticOutput:
+    """Displays a live view, a static output where none can run, and a notice for when it stops."""
 
     WHEN_STOPPED = (
         "This widget is not running. Select the cell just above, and press Shift+Enter. If the "
         "kernel is new, first choose <i>Run &gt; Run All Above Selected Cell</i>."
     )
 
-    def still(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def static_output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the data and metadata of an output that needs no kernel."""
         raise NotImplementedError
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         live = self._live_view(**kwargs) or {}
         live_data, live_metadata = live if isinstance(live, tuple) else (live, {})
-        data, metadata = self.still()
+        data, metadata = self.static_output()
         return live_data | data, live_metadata | metadata
 
     def _live_view(self, **kwargs: Any) -> Any:
@@ -41,7 +41,7 @@ class Shown:
         display({"text/html": STOPPED_NOTICE.replace("ADVICE", self.WHEN_STOPPED)}, raw=True)
 
 
-class Widget(Shown, anywidget.AnyWidget):
+class Widget(WithStaticOutput, anywidget.AnyWidget):
     """The base of every widget that has a script of its own."""
 
     _module: Path  # the entry point, whose default export is `{ render }`
@@ -53,15 +53,15 @@ class Widget(Shown, anywidget.AnyWidget):
 
 
 class PicturedWidget(Widget):
-    """A widget whose still is a picture of its present state."""
+    """A widget whose static output is a picture of its present state."""
 
     def picture(self) -> Picture:
         """Draw the present state with matplotlib."""
         raise NotImplementedError
 
-    def still(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def static_output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return that picture."""
-        return self.picture().bundle()
+        return self.picture().mime_bundle()
 
 
 class SavableWidget(PicturedWidget):

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from rnncourse.diagrams import LESSON_OF, diagram
-from rnnlib.viz.palette import LOOKS, SERIES
+from rnnlib.viz.palette import LINE_COLOURS, SIGNAL_STYLES
 
 from pictures import words_in
 
@@ -58,13 +58,15 @@ def test_the_colours_of_gates_are_kept_for_gates(drawn):
     name, picture = drawn
     used = {colour for colour, _ in strokes_of(picture.figure)}
     used |= {to_hex(text.get_color()) for text in picture.figure.findobj(Text)}
-    assert "".join(part for part in "fgio" if LOOKS[part].colour in used) == GATES_IN.get(name, "")
+    assert "".join(part for part in "fgio" if SIGNAL_STYLES[part].colour in used) == GATES_IN.get(
+        name, ""
+    )
 
 
 def test_only_gradients_are_dashed(drawn):
     dashed = {colour for colour, style in strokes_of(drawn[1].figure) if style == "--"}
     has_gradient = drawn[0] in ("training_loop", "chain_rule", "jacobians", "strips")
-    assert dashed == ({SERIES[3]} if has_gradient else set())
+    assert dashed == ({LINE_COLOURS[3]} if has_gradient else set())
 
 
 @pytest.mark.parametrize(

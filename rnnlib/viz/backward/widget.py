@@ -1,4 +1,4 @@
-"""`follow_gradient`. The networks run in the browser, so the kernel only draws the still."""
+"""`follow_gradient`. The networks run in the browser, so the kernel only draws a picture."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from rnnlib.probe.predict import are_classes, outputs_of
 from rnnlib.probe.run import Run
 from rnnlib.probe.traces import index_among
 from rnnlib.threads import single_threaded
-from rnnlib.viz.browser.weights import packed_model, with_builtin_cells
+from rnnlib.viz.browser.weights import serialise_model, with_builtin_cells
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.plots import plot_lines
 from rnnlib.viz.widget import SavableWidget
@@ -57,10 +57,10 @@ def follow_gradient(
         raise ValueError("These models cut the text into different tokens, so they do not compare.")
     position = index_among("position", position, len(first))
     sizes = {title: gradient_by_lag(*each, position) for title, each in runs.items()}
-    packed = [_packed(str(title), *each) for title, each in runs.items()]
-    if all(packed):
+    serialised = [_serialise(str(title), *each) for title, each in runs.items()]
+    if all(serialised):
         start = {"text": text, "position": position, "hasSlider": bias_slider}
-        return BackwardView(sizes, models=packed, start=start | {"longest": MAX_CHARACTERS})
+        return BackwardView(sizes, models=serialised, start=start | {"longest": MAX_CHARACTERS})
     if bias_slider:
         raise ValueError("bias_slider needs a text, and models that can run in a browser.")
     picture = _plot(sizes)
@@ -69,13 +69,13 @@ def follow_gradient(
 
 @dataclass(frozen=True)
 class GradientPlot(Picture):
-    """`sizes` holds each network's gradient by lag."""
+    """The plot. `sizes` holds each network's gradient norm by lag."""
 
     sizes: dict[str, Array]
 
 
 class BackwardView(SavableWidget):
-    """`sizes` holds each network's gradient by lag, for the prediction that it opens on."""
+    """The widget. `sizes` holds each network's gradient norm by lag, at the opening position."""
 
     _module = Path(__file__).with_name("backward.js")
 
@@ -95,8 +95,8 @@ def gradient_by_lag(model: Model, run: Run, position: int) -> Array:
     """Return the norm of the gradient at the state that the top layer hands on, by autograd."""
     if run.traces[-1].backward_from:
         raise ValueError("A bidirectional model has no one way back. Use probe.gradient_reach.")
-    if twin := with_builtin_cells(model):  # which gives a NumPy cell its autograd
-        model, run = twin, twin.run(run.inputs)
+    if builtin := with_builtin_cells(model):  # which gives a NumPy cell its autograd
+        model, run = builtin, builtin.run(run.inputs)
     following = []
     if isinstance(run.inputs, Text) and _scores_tokens(model, run):
         following = run.inputs.tokenizer.ids(run.inputs.tokens[position + 1 :][:1]).tolist()
@@ -114,10 +114,12 @@ def _scores_tokens(model: Model, run: Run) -> bool:
     return outputs_of(model, run, slice(1)).shape[1] == len(tokens)
 
 
-def _packed(title: str, model: Model, run: Run) -> dict[str, Any] | None:
-    packed = are_classes(outputs_of(model, run), run) and packed_model(model, run.inputs)
+def _serialise(title: str, model: Model, run: Run) -> dict[str, Any] | None:
+    serialised = are_classes(outputs_of(model, run), run) and serialise_model(model, run.inputs)
     return (
-        packed | {"title": title, "predictsTokens": _scores_tokens(model, run)} if packed else None
+        serialised | {"title": title, "predictsTokens": _scores_tokens(model, run)}
+        if serialised
+        else None
     )
 
 

@@ -8,7 +8,7 @@ from rnnlib.arrays import Array
 from rnnlib.scratch import orthogonal_initializer
 from rnnlib.scratch.rnn_steps import rnn_backward, rnn_forward
 from rnnlib.viz.benches.sliders import Curve, Panel, Scene, Slider, SliderBench, plottable
-from rnnlib.viz.browser.weights import floats
+from rnnlib.viz.browser.weights import float32_bytes
 from rnnlib.viz.palette import GREY, NEGATIVE
 
 STEPS, UNITS, BATCH = 60, 64, 8
@@ -18,7 +18,7 @@ def gain_bench() -> SliderBench:
     """Show how a gradient shrinks or grows on its way back through an untrained RNN."""
     sliders = [Slider("gain of U", 0.7, 0.3, 4, 0.05), Slider("size of inputs", 0.5, 0, 2, 0.05)]
 
-    def stage(values: dict[str, float], _example: int) -> Scene:
+    def make_scene(values: dict[str, float], _example: int) -> Scene:
         gain = values["gain of U"]
         sizes = gradient_at_gain(gain, values["size of inputs"])
         curves = [
@@ -36,25 +36,27 @@ def gain_bench() -> SliderBench:
         return Scene([Panel("log10 of gradient", curves, -15, 15)], "lag (steps back)", verdict)
 
     def page_data() -> dict[str, Any]:
-        U, noise, ends = map(floats, _draws(seed=0))
-        return {"units": UNITS, "U": U, "noise": noise, "ends": ends}
+        U, noise, dh_last = map(float32_bytes, _random_arrays(seed=0))
+        return {"units": UNITS, "U": U, "noise": noise, "ends": dh_last}
 
     caption = "Sliders for the gain of U and the size of the inputs, above the gradient by lag."
-    return SliderBench(sliders, stage, caption, page_module="gain_bench.js", page_data=page_data)
+    return SliderBench(
+        sliders, make_scene, caption, page_module="gain_bench.js", page_data=page_data
+    )
 
 
 def gradient_at_gain(gain: float, input_size: float, seed: int = 0) -> Array:
     """Backpropagate from the last state of a random RNN. Return relative sizes, by lag."""
-    U, noise, ends = _draws(seed)
+    U, noise, dh_last = _random_arrays(seed)
     p = {"W": np.eye(UNITS), "U": gain * U, "b": np.zeros(UNITS)}
-    xs, h0, dhs = input_size * noise, np.zeros(ends.shape), np.zeros(noise.shape)
-    dhs[-1] = ends
+    xs, h0, dhs = input_size * noise, np.zeros(dh_last.shape), np.zeros(noise.shape)
+    dhs[-1] = dh_last
     dxs, _, _ = rnn_backward(dhs, xs, h0, rnn_forward(xs, h0, p), p)
     sizes = np.linalg.norm(dxs, axis=-1).mean(axis=1)[::-1]
     return sizes / sizes[0]
 
 
-def _draws(seed: int) -> tuple[Array, Array, Array]:
+def _random_arrays(seed: int) -> tuple[Array, Array, Array]:
     """Return an orthogonal U, inputs of size 1, and the gradient at the last state."""
     rng = np.random.default_rng(seed)
     U = orthogonal_initializer((UNITS, UNITS), 1.0, rng)

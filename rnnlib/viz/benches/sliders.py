@@ -58,7 +58,7 @@ class Scene:
 
 
 class SliderBench(SavableWidget):
-    """Redraws `stage(values, example)` whenever a slider moves or another example is asked for.
+    """Draws `make_scene(values, example)` whenever a slider moves or the example changes.
 
     In a saved page, the file `page_module` does the same from `page_data()`.
     """
@@ -74,14 +74,14 @@ class SliderBench(SavableWidget):
     def __init__(
         self,
         sliders: Sequence[Slider],
-        stage: Callable[[dict[str, float], int], Scene],
+        make_scene: Callable[[dict[str, float], int], Scene],
         caption: str,
         *,
         page_module: str,
         page_data: Callable[[], dict[str, Any]],
         has_examples: bool = False,
     ) -> None:
-        self._stage, self._caption, self._page_data = stage, caption, page_data
+        self._make_scene, self._caption, self._page_data = make_scene, caption, page_data
         self._page_module = Path(__file__).with_name(page_module)
         values = {slider.name: slider.value for slider in sliders}
         super().__init__(
@@ -90,22 +90,22 @@ class SliderBench(SavableWidget):
             has_examples=has_examples,
             scene=self._scene_for(values, 0),
         )
-        self.observe(self._restage, ["values", "example"])
+        self.observe(self._on_change, ["values", "example"])
 
     def _page_state(self) -> dict[str, Any]:
         return super()._page_state() | {"page": self._page_data()}
 
-    def _restage(self, _change: object) -> None:
+    def _on_change(self, _change: object) -> None:
         self.scene = self._scene_for(self.values, self.example)
 
     def _scene_for(self, values: dict[str, float], example: int) -> dict[str, Any]:
-        return asdict(self._stage(values, example)) | {"values": values}
+        return asdict(self._make_scene(values, example)) | {"values": values}
 
     def picture(self) -> Picture:
         """Draw the present curves, under the sliders' values."""
         setting = ",  ".join(f"{name} = {value:g}" for name, value in self.values.items())
         note = f"Run this cell for the sliders.  {setting}\n"
-        return draw_scene(self._stage(self.values, self.example), self._caption, note)
+        return draw_scene(self._make_scene(self.values, self.example), self._caption, note)
 
 
 def plottable(values: Array, keep: Any = True) -> list[float | None]:

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from rnnlib.viz.palette import LOOKS, NEGATIVE, POSITIVE
+from rnnlib.viz.palette import NEGATIVE, POSITIVE, SIGNAL_STYLES
 
 LOADER = Path(__file__).with_name("loader.js")
 # The path in `import ... from "path"`, `export ... from "path"` or `import "path"`.
 _IMPORT = re.compile(r"""^(?:(?:import|export)[\w\s{},*$]+from|import)\s*["']([^"']+)""", re.M)
-_LOOKS = {name: look._asdict() for name, look in LOOKS.items()}
-_PALETTE = json.dumps({"looks": _LOOKS, "negative": NEGATIVE, "positive": POSITIVE})
+_STYLES = {name: style._asdict() for name, style in SIGNAL_STYLES.items()}
+_PALETTE = json.dumps({"looks": _STYLES, "negative": NEGATIVE, "positive": POSITIVE})
 
 
 class Bundle(NamedTuple):

@@ -1,4 +1,4 @@
-"""A model in the form in which `network.js` runs it, where it can."""
+"""Serialising a model for `network.js`, which runs it in the browser."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from rnnlib.probe.network import Network
 from rnnlib.probe.predict import logits_of
 from rnnlib.text import Vocabulary
 
-MOST_WEIGHTS = 5_000_000  # which make a page of 27 MB
+MAX_WEIGHTS = 5_000_000  # which make a page of 27 MB
 ALWAYS_OPEN = 40.0  # the bias that stands for a gate which a cell does not have
 KEYBOARD = [*map(chr, range(32, 127)), "\n", "\t"]
 _PARTS = {"LSTM": "ifco", "GRU": "rzc", "RNN_TANH": [""]}
@@ -30,17 +30,17 @@ def with_builtin_cells(model: Model) -> CellModel | None:
         return None
     if (network := cells.network).mode:
         return cells
-    if (twin := _from_named_weights(network)) is None:
+    if (builtin := _from_named_weights(network)) is None:
         return None
     # One step can tell them apart, and many would let rounding grow.
     xs = np.random.default_rng(0).normal(size=(8, 4, network.input_size)) * [[0.1], [1], [1], [5]]
     with cells.draws.replayed():
-        (own,), (ours,) = network.run(xs), twin.run(xs)
+        (own,), (ours,) = network.run(xs), builtin.run(xs)
     is_alike = own.keys() <= ours.keys() and all(
         own[name].shape == ours[name].shape and np.allclose(own[name], ours[name], atol=1e-4)
         for name in own
     )
-    return replace(cells, network=twin, is_custom=False) if is_alike else None
+    return replace(cells, network=builtin, is_custom=False) if is_alike else None
 
 
 def _from_named_weights(network: Network) -> Network | None:
@@ -62,39 +62,39 @@ def _from_named_weights(network: Network) -> Network | None:
     return of_builtin(mode, [[weights]])
 
 
-def packed_network(twin: Network) -> dict[str, Any]:
+def serialise_network(builtin: Network) -> dict[str, Any]:
     """Return a built-in network's weights for the browser."""
     layers = []
-    for (cell,) in twin.layers:
+    for (cell,) in builtin.layers:
         rows = np.zeros(len(cell.params["U"]))
         biases = {name: rows + cell.params[name] for name in ("b_x", "b_h")}
-        layers.append({name: floats(w) for name, w in {**cell.params, **biases}.items()})
-    return {"mode": twin.mode, "units": twin.hidden_size, "layers": layers}
+        layers.append({name: float32_bytes(w) for name, w in {**cell.params, **biases}.items()})
+    return {"mode": builtin.mode, "units": builtin.hidden_size, "layers": layers}
 
 
-def packed_model(model: Model, text: Inputs) -> dict[str, Any] | None:
+def serialise_model(model: Model, text: Inputs) -> dict[str, Any] | None:
     """Return all that a page needs to read any text, or None if this model cannot run there."""
     if not isinstance(text, Text) or (cells := with_builtin_cells(model)) is None:
         return None
     tokenizer, head = text.tokenizer, _linear_head(cells)
     if (split := _name_of_split(tokenizer.split)) is None or (cells.head and head is None):
         return None
-    # A function from tokens to vectors cannot go into a page, but its answers can.
+    # An encoder that is a function cannot go into a page, but a table of its results can.
     typed = dict.fromkeys([*KEYBOARD, *text.tokens])
     tokens = tokenizer.tokens or [token for token in typed if _can_encode(cells, text, token)]
     is_one_hot = cells.table is None and not tokenizer.function
     table = None if is_one_hot else cells.vectors(tokenizer.joined(tokens))[:, 0]
     weights = (w for (cell,) in cells.network.layers for w in cell.params.values())
     arrays: list[Any] = [table, *(head or ()), *weights]
-    if sum(map(np.size, arrays)) > MOST_WEIGHTS:
+    if sum(map(np.size, arrays)) > MAX_WEIGHTS:
         return None
-    return packed_network(cells.network) | {
+    return serialise_network(cells.network) | {
         "tokens": tokens,
         "standIn": tokenizer.stand_in,
         "lookAlikes": list(tokenizer.look_alikes.items()),
         "split": split,
-        "table": None if table is None else floats(table),
-        "head": head and {"W": floats(head[0]), "b": floats(head[1])},
+        "table": None if table is None else float32_bytes(table),
+        "head": head and {"W": float32_bytes(head[0]), "b": float32_bytes(head[1])},
     }
 
 
@@ -110,7 +110,7 @@ def _linear_head(cells: CellModel) -> tuple[Array, Array] | None:
     return ((ones - bias).T, bias[0]) if np.ptp(misses, axis=1).max() < 1e-4 else None
 
 
-def floats(array: Any) -> bytes:
+def float32_bytes(array: Any) -> bytes:
     """Return the bytes of a `Float32Array`."""
     return np.asarray(array, "<f4").tobytes()
 

@@ -1,4 +1,4 @@
-"""The units of the shipped models that have a job with a name."""
+"""The interpretable units of the shipped models, such as the quote cell."""
 
 import hashlib
 from typing import NamedTuple

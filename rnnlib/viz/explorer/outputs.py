@@ -1,4 +1,4 @@
-"""What a classifier or a regressor says after each step."""
+"""A classifier's or a regressor's outputs after each step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from rnnlib.arrays import Array, to_numpy
 from rnnlib.probe.model import Model
 from rnnlib.probe.predict import are_classes, probs_of
 from rnnlib.probe.run import Run
-from rnnlib.viz.browser.weights import floats
+from rnnlib.viz.browser.weights import float32_bytes
 
-MOST_SHOWN = 50  # outputs that are sent to the browser
+MAX_SHOWN = 50  # outputs that are sent to the browser
 
 
 class OutputOptions(NamedTuple):
-    """As `explore` takes them."""
+    """The options of `explore` that concern the outputs."""
 
     labels: Sequence[str] | None = None
     target: Any = None
@@ -37,19 +37,26 @@ class Outputs:
     are_probs: bool
     target: Array | None
 
-    def packed(self) -> dict[str, Any]:
+    def serialised(self) -> dict[str, Any]:
         """Return the form that `views/outputs.js` draws: the likeliest classes, or the first."""
         ranks = -np.fmax.reduce([*self.values, *self.unedited]) * self.are_probs
-        kept = np.sort(np.argsort(np.nan_to_num(ranks), kind="stable")[:MOST_SHOWN])
+        kept = np.sort(np.argsort(np.nan_to_num(ranks), kind="stable")[:MAX_SHOWN])
         arrays = {"values": self.values, "unedited": self.unedited, "target": self.target}
         return {"names": [self.names[k] for k in kept], "areChances": self.are_probs} | {
-            name: None if array is None else floats(array.T[kept]) for name, array in arrays.items()
+            name: None if array is None else float32_bytes(array.T[kept])
+            for name, array in arrays.items()
         }
 
 
-def outputs_shown(model: Model, run: Run, plain: Run, options: OutputOptions) -> Outputs | None:
+def outputs_shown(
+    model: Model, run: Run, unedited_run: Run, options: OutputOptions
+) -> Outputs | None:
     """Return the outputs of a run with its edits and without, if the model has any."""
-    rows, unedited, (labels, target, softmax) = model.outputs(run), model.outputs(plain), options
+    rows, unedited, (labels, target, softmax) = (
+        model.outputs(run),
+        model.outputs(unedited_run),
+        options,
+    )
     if rows is None or unedited is None:
         if options.given() and not run.misalignment:
             raise ValueError(

@@ -1,4 +1,4 @@
-// What session.py and held_session.py do, for a saved page, in which the model runs by itself.
+// What session.py does, for a saved page, in which the model runs by itself.
 
 import { inSlices, Model, steadyChooser } from "../browser/model.js";
 import { affine, norm, softmax, vector } from "../browser/network.js";
@@ -45,7 +45,7 @@ class Run {
     return { units: this.model.network.units, rows: this.steps.slice(0, length).map((step) => step[layer][name]) };
   }
 
-  // As `pack_guesses`.
+  // As `serialise_predictions`.
   guesses(length) {
     const { model, ids, said } = this, count = Math.min(GUESSES, model.tokens.length);
     const places = vector(length * count, (k) => said[Math.floor(k / count)].best[k % count], Int32Array);
@@ -55,7 +55,7 @@ class Run {
   }
 }
 
-// As `_pack_layer`. The habits are worked out only if they are looked at.
+// As `_serialise_layer`. The habits are worked out only if they are looked at.
 function layerOf(run, depth, length, { signals, units }) {
   const values = Object.fromEntries(signals.map(({ name }) => [name, run.signal(depth, name, length)]));
   const gates = signals.filter((look) => look.is_gate).map((look) => look.name), keeper = gates.find((name) => "fz".includes(name));

@@ -1,4 +1,4 @@
-// A reading (see packing.py) as numbers, colours and words. Holds no state of its own.
+// A reading (see serialising.py) as numbers, colours and words. Holds no state of its own.
 
 import { withWires } from "../cell.js";
 import { html } from "../dom.js";

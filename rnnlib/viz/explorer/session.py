@@ -15,18 +15,18 @@ from rnnlib.probe.properties import Property
 from rnnlib.probe.run import Run
 from rnnlib.probe.search import fair_cut, rank_units
 from rnnlib.threads import single_threaded
-from rnnlib.viz.browser.weights import floats, with_builtin_cells
+from rnnlib.viz.browser.weights import float32_bytes, with_builtin_cells
 from rnnlib.viz.explorer.landmarks import landmarks_of
 from rnnlib.viz.explorer.outputs import OutputOptions, Outputs, outputs_shown
-from rnnlib.viz.explorer.packing import looks_in, pack, pack_guesses
+from rnnlib.viz.explorer.serialising import serialise_predictions, serialise_run, signal_styles
 
 MAX_CHARACTERS, MAX_STEPS = 20_000, 4_000  # of a text, and of a series
-LARGEST_EDIT = 1e9
+MAX_EDIT = 1e9
 MAX_NUMBERS = 50_000_000  # tokens x signals x units x layers, at two bytes each in the browser
-CONTINUATION = {False: 120, True: 25}  # tokens, by whether they are words
+SAMPLE_LENGTH = {False: 120, True: 25}  # tokens, by whether they are words
 TEMPERATURE = 0.6
 GRADIENT_SPAN = 500
-BLOCKS = {"i": 0, "f": 1, "g": 2, "o": 3, "r": 0, "z": 1, "n": 2, "h": 0}  # in PyTorch's weights
+ROW_BLOCK = {"i": 0, "f": 1, "g": 2, "o": 3, "r": 0, "z": 1, "n": 2, "h": 0}  # of W, U and b
 
 
 class Session:
@@ -43,10 +43,10 @@ class Session:
         self.model, self.options, self.edits = model, options, list(edits)
         self.text = given if isinstance(given, str) else ""
         self.series = None if isinstance(given, str) else model.inputs(given)
-        self.reading: dict[str, Any] = {}
+        self.payload: dict[str, Any] = {}
         self._own_properties = properties
         self._runs: dict[str, Run] = {}
-        self.read(self.text, edits)
+        self.update(self.text, edits)
 
     @property
     def run(self) -> Run:
@@ -82,27 +82,30 @@ class Session:
         return {**own, **self.run.inputs.properties(), **own}
 
     @single_threaded()
-    def read(self, text: str, edits: Sequence[Edit]) -> None:
-        """Run the model as it is now, and make a new `reading`. A failure changes nothing."""
-        model, most = self.model.refreshed(), MAX_NUMBERS // (6 * max(self.model.units, 1))
+    def update(self, text: str, edits: Sequence[Edit]) -> None:
+        """Run the model as it is now, and make a new `payload`. A failure changes nothing."""
+        model, limit = self.model.refreshed(), MAX_NUMBERS // (6 * max(self.model.units, 1))
         self._expect_within_limits(text, edits)
         inputs = self.series or model.inputs(text)
-        if len(inputs) > (most := min(most, MAX_STEPS) if self.series else most):
-            who = "The" if most == MAX_STEPS else "With a model this large the"
+        if len(inputs) > (limit := min(limit, MAX_STEPS) if self.series else limit):
+            who = "The" if limit == MAX_STEPS else "With a model this large the"
             raise ValueError(
-                f"{who} explorer reads up to {most:,} {'steps' if self.series else 'tokens'}, and "
+                f"{who} explorer reads up to {limit:,} {'steps' if self.series else 'tokens'}, and "
                 f"this has {len(inputs):,}. Give it a shorter passage."
             )
-        plain = model.run(inputs, (), self._runs.get("plain"))
-        run = model.run(inputs, edits, plain) if edits else plain
-        guesses = unedited = outputs = None
-        if not self.options.given() and predicts_tokens(model, plain):
-            unedited = pack_guesses(model, plain)
-            guesses = pack_guesses(model, run) if edits else unedited
+        unedited_run = model.run(inputs, (), self._runs.get("unedited"))
+        run = model.run(inputs, edits, unedited_run) if edits else unedited_run
+        predictions = unedited = outputs = None
+        if not self.options.given() and predicts_tokens(model, unedited_run):
+            unedited = serialise_predictions(model, unedited_run)
+            predictions = serialise_predictions(model, run) if edits else unedited
         elif len(inputs):
-            outputs = outputs_shown(model, run, plain, self.options)
+            outputs = outputs_shown(model, run, unedited_run, self.options)
         self.model, self.text, self.edits = model, text, list(edits)
-        self._runs, self.looks = {"plain": plain, "edited": run}, looks_in(plain.traces)
+        self._runs, self.styles = (
+            {"unedited": unedited_run, "edited": run},
+            signal_styles(unedited_run.traces),
+        )
         self.outputs: Outputs | None = outputs
         abilities = {
             "search": True,
@@ -114,25 +117,25 @@ class Session:
         nan = f"The signals are NaN or infinite from position {first_nan}." * (
             first_nan is not None
         )
-        self.reading = pack(model, run, self.looks) | {
+        self.payload = serialise_run(model, run, self.styles) | {
             "tokens": self.tokens,
             "byWord": self.by_word,
-            "guesses": guesses,
+            "guesses": predictions,
             "uneditedGuesses": unedited,
-            "outputs": outputs and outputs.packed(),
-            "inputs": None if self.shown_series is None else floats(self.shown_series.T),
+            "outputs": outputs and outputs.serialised(),
+            "inputs": None if self.shown_series is None else float32_bytes(self.shown_series.T),
             "canType": not self.series,
             "canEdit": run.is_repeatable,
-            "limits": {"characters": MAX_CHARACTERS, "tokens": most, "edit": LARGEST_EDIT},
+            "limits": {"characters": MAX_CHARACTERS, "tokens": limit, "edit": MAX_EDIT},
             "notice": " ".join(filter(None, [run.notice, run.misalignment, nan])),
             "questions": [name for name, is_able in abilities.items() if is_able],
             "properties": list(self.properties),
             "landmarks": [each._asdict() for each in landmarks_of(model)],
         }
 
-    def forget(self) -> None:
-        """Free the memory of the runs. They are made again by the next `read`."""
-        self._runs, self.reading = {}, {}
+    def free(self) -> None:
+        """Free the memory of the runs. They are made again by the next `update`."""
+        self._runs, self.payload = {}, {}
 
     def control(self) -> list[Trace]:
         """Return an untrained model's run on the same input."""
@@ -142,7 +145,7 @@ class Session:
 
     def probs(self, position: int) -> dict[str, Array]:
         """Return each next token's probability without the edits and, if there are any, with."""
-        runs = {"without edits": self._runs["plain"]} | (
+        runs = {"without edits": self._runs["unedited"]} | (
             {"with edits": self.run} if self.edits else {}
         )
         step = min(position, len(self.tokens) - 1) % len(self.tokens)
@@ -160,11 +163,11 @@ class Session:
             wanted = self.properties[name] if name else matching(pattern)
             values = values_of(wanted, self.run.aligned().inputs)
         if not np.ptp(values):
-            return {"wanted": values.tolist()}  # from which the view says what is amiss
+            return {"wanted": values.tolist()}  # from which the view says what is wrong
         cut, memory = fair_cut(values), self.traces[layer].memory
         trained, untrained = (
             [
-                [m.unit, m.found, or_none(m.held_out)]
+                [m.unit, m.found, finite_or_none(m.held_out)]
                 for m in rank_units(run[memory][:, 0], values, cut)
             ]
             for run in (self.traces[layer], self.control()[layer])
@@ -174,24 +177,24 @@ class Session:
     def gradient(self, position: int, unit: int | None, layer: int) -> list[float | None]:
         """Measure the gradient that reaches each step."""
         norms = input_gradients(self.model, self.run, position, unit, layer, GRADIENT_SPAN)
-        return [or_none(norm) for norm in norms.tolist()]
+        return [finite_or_none(norm) for norm in norms.tolist()]
 
     def continuations(self, position: int, seed: int) -> list[str]:
-        """Write on from `position` without the edits and with them, on the same random numbers."""
+        """Sample from `position` without the edits and with them, on the same random numbers."""
         made = [edit for edit in self.edits if edit.position <= position]
-        runs = [(self._runs["plain"], []), (self.run, made)][: 1 + bool(self.edits)]
-        length = CONTINUATION[self.by_word]
+        runs = [(self._runs["unedited"], []), (self.run, made)][: 1 + bool(self.edits)]
+        length = SAMPLE_LENGTH[self.by_word]
         return [
             sample_from(self.model, run, position, length, edits, TEMPERATURE, seed)
             for run, edits in runs
         ]
 
     def drivers(self, position: int, unit: int, layer: int, part: str) -> dict[str, Any] | None:
-        """Return the terms of the sum inside one gate or candidate, if the weights are known."""
+        """Return the terms of one gate's pre-activation, if the weights are known."""
         if (cells := with_builtin_cells(self.model)) is None:
             return None
         p, run = cells.network.layers[layer][0].params, self.traces[layer]
-        row = cells.network.hidden_size * BLOCKS[part] + unit
+        row = cells.network.hidden_size * ROW_BLOCK[part] + unit
         below = self.traces[layer - 1]["h"][position] if layer else None
         x = cells.vectors(self.run.inputs[position : position + 1])[0] if below is None else below
         h = run.before("h")[position, 0] if "h" in run else 0
@@ -200,9 +203,9 @@ class Session:
         return {name: np.nan_to_num(term).tolist() for name, term in terms.items()}
 
     def _expect_within_limits(self, text: str, edits: Sequence[Edit]) -> None:
-        if huge := [edit.value for edit in edits if abs(edit.value) > LARGEST_EDIT]:
+        if huge := [edit.value for edit in edits if abs(edit.value) > MAX_EDIT]:
             raise ValueError(
-                f"An edit's value may be up to {LARGEST_EDIT:g} in size, but is {huge[0]:g}."
+                f"An edit's value may be up to {MAX_EDIT:g} in size, but is {huge[0]:g}."
             )
         if self.series and text:
             raise ValueError("This explorer shows a series. For another, call explore again.")
@@ -213,6 +216,6 @@ class Session:
             )
 
 
-def or_none(number: float) -> float | None:
-    """JSON has no NaN."""
+def finite_or_none(number: float) -> float | None:
+    """Return None in place of NaN or infinity, which JSON does not have."""
     return number if np.isfinite(number) else None

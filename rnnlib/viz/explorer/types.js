@@ -7,7 +7,7 @@
 /** @import { Reading as ReadingClass } from "./reading.js" */
 
 /**
- * The trait `reading`: one run of the model. `Session.read` and packing.py make it.
+ * The trait `reading`: one run of the model. `Session.update` and serialising.py make it.
  * @typedef {object} PackedReading
  * @property {string[]} tokens One for each step.
  * @property {boolean} byWord Whether tokens are shown with spaces between them.

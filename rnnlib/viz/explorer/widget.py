@@ -12,10 +12,10 @@ from rnnlib.probe import Edit, Trace
 from rnnlib.probe.inputs import Text, shared_start
 from rnnlib.probe.traces import index_among
 from rnnlib.threads import single_threaded
-from rnnlib.viz.explorer.answers_picture import draw_answers
-from rnnlib.viz.explorer.picture import ColouredText, draw_guesses, draw_reading
+from rnnlib.viz.explorer.output_picture import draw_input_and_outputs
 from rnnlib.viz.explorer.saving import saved_session
 from rnnlib.viz.explorer.session import Session
+from rnnlib.viz.explorer.text_picture import ColouredText, draw_predictions, draw_text_and_units
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.widget import SavableWidget
 
@@ -31,7 +31,7 @@ VIEWS = (
     "edit",
     "explain",
 )
-_CHECKED = ("signal", "unit", "layer", "position", "views")
+_VALIDATED = ("signal", "unit", "layer", "position", "views")
 
 
 class Explorer(SavableWidget):
@@ -62,18 +62,18 @@ class Explorer(SavableWidget):
     def __init__(self, session: Session, **traits: Any) -> None:
         self._session, self._refused, self._serial = session, False, 0
         # Checked before the widget exists, so that a wrong option leaves none behind.
-        traits |= {name: self._checked(name, traits[name]) for name in _CHECKED}
+        traits |= {name: self._validated(name, traits[name]) for name in _VALIDATED}
         super().__init__(text=session.text, edits=list(session.edits), _view_count=0, **traits)
         self._publish()
-        self.observe(self._read_again, ["text", "edits"])
-        self.observe(self._keep_only_if_shown, "_view_count")
-        self.on_msg(self._answer)
+        self.observe(self._on_input_change, ["text", "edits"])
+        self.observe(self._on_view_count_change, "_view_count")
+        self.on_msg(self._on_message)
 
     @property
     def session(self) -> Session:
         """The model and its runs, which are made again if they were freed."""
-        if not self._session.reading:
-            self._session.read(self._session.text, self._session.edits)
+        if not self._session.payload:
+            self._session.update(self._session.text, self._session.edits)
             self._publish()
         return self._session
 
@@ -92,54 +92,54 @@ class Explorer(SavableWidget):
         session, text = self.session, self.coloured_text()
         outputs = session.outputs if "outputs" in self.views else None
         if session.shown_series is not None or outputs:
-            return draw_answers(text, session.shown_series, outputs)
+            return draw_input_and_outputs(text, session.shown_series, outputs)
         if "edit" in self.views and self.reading["guesses"] and session.tokens:
             assert isinstance(session.run.inputs, Text)
             vocabulary = session.run.inputs.tokenizer.tokens
-            return draw_guesses(text, vocabulary, session.probs(self.position))
-        return draw_reading(text, self.trace, "units" in self.views)
+            return draw_predictions(text, vocabulary, session.probs(self.position))
+        return draw_text_and_units(text, self.trace, "units" in self.views)
 
     def coloured_text(self) -> ColouredText:
         """Return the text with the numbers that now colour it."""
-        look = self.session.looks.get(self.signal)
-        if look:
+        style = self.session.styles.get(self.signal)
+        if style:
             values = self.trace[self.signal][:, 0, self.unit]
-            what = f"{look.title} {self.signal} of unit {self.unit}".strip()
+            description = f"{style.title} {self.signal} of unit {self.unit}".strip()
         else:
             values = np.frombuffer(self.reading["guesses"]["surprise"], "<f4")
-            what = "surprise in nats"
+            description = "surprise in nats"
         tokens, by_word = self.session.tokens, self.session.by_word
-        return ColouredText(tokens, values, self.signal, what, by_word, look)
+        return ColouredText(tokens, values, self.signal, description, by_word, style)
 
     @single_threaded()
     def _page_state(self) -> dict[str, Any]:
         saved = saved_session(self.session, self.reading)
         return super()._page_state() | saved
 
-    @traitlets.validate(*_CHECKED)
+    @traitlets.validate(*_VALIDATED)
     def _validate(self, proposal: Any) -> Any:
         name = proposal.trait.name
         if name == "position" and self._is_from_browser(name):  # which may be ahead of the text
             return proposal.value
-        return self._checked(name, proposal.value)
+        return self._validated(name, proposal.value)
 
     def _is_from_browser(self, name: str) -> bool:
         return name in self._property_lock
 
-    def _checked(self, name: str, value: Any) -> Any:
+    def _validated(self, name: str, value: Any) -> Any:
         top = self.session.traces[-1]
         if name == "views":
             views = [value] if isinstance(value, str) else list(value)
-            if strange := [view for view in views if view not in VIEWS]:
+            if unknown := [view for view in views if view not in VIEWS]:
                 raise ValueError(
-                    f"There is no view {strange[0]!r}. Choose from {', '.join(VIEWS)}."
+                    f"There is no view {unknown[0]!r}. Choose from {', '.join(VIEWS)}."
                 )
             return views
         if name == "signal":
-            if value == "surprise" and self.session.reading["guesses"]:
+            if value == "surprise" and self.session.payload["guesses"]:
                 return value
             top[value]  # raises, naming the signals that there are
-            return value if value in self.session.looks else top.memory  # as for a projected h
+            return value if value in self.session.styles else top.memory  # as for a projected h
         if name == "layer":
             return index_among("layer", value, len(self.session.traces))
         length, _, units = top[top.memory].shape
@@ -148,16 +148,14 @@ class Explorer(SavableWidget):
             raise ValueError(f"{name} should be from 0 to {count - 1}, but is {value}.")
         return int(value)
 
-    def _read_again(self, change: Any) -> None:
+    def _on_input_change(self, change: Any) -> None:
         session = self.session
         # After a refusal the box holds one text, and edits still apply to the one before.
         text = session.text if change.name == "edits" and self._refused else self.text
         try:
-            edits = (
-                self.edits if self.edits != session.edits else self._edits_that_still_apply(text)
-            )
+            edits = self.edits if self.edits != session.edits else self._surviving_edits(text)
             if (text, edits) != (session.text, session.edits):
-                session.read(text, edits)
+                session.update(text, edits)
                 self._publish()
             elif change.name == "text":
                 self.problem = ""
@@ -167,12 +165,12 @@ class Explorer(SavableWidget):
             self.problem = str(error)  # a callback's traceback would go to a log that nobody sees
         finally:
             self._refused = self.text != session.text
-            self.unobserve(self._read_again, "edits")
+            self.unobserve(self._on_input_change, "edits")
             self.edits = list(session.edits)
-            self.observe(self._read_again, "edits")
+            self.observe(self._on_input_change, "edits")
 
-    def _edits_that_still_apply(self, text: str) -> list[Edit]:
-        """An edit stays as long as the text up to it is the same."""
+    def _surviving_edits(self, text: str) -> list[Edit]:
+        """Return the edits whose text, up to their position, has not changed."""
         inputs = self.session.run.inputs
         same = shared_start(inputs, inputs.tokenizer(text)) if isinstance(inputs, Text) else np.inf
         return [edit for edit in self.session.edits if edit.position < same]
@@ -181,21 +179,21 @@ class Explorer(SavableWidget):
         edits = [_as_json(edit) for edit in self._session.edits]
         self._serial += 1
         # The browser compares old and new from the last key back, and this spares it the rest.
-        reading = self._session.reading | {"edits": edits, "serial": self._serial}
+        reading = self._session.payload | {"edits": edits, "serial": self._serial}
         with self.hold_sync():
             self.problem, self.reading = "", reading
 
-    def _keep_only_if_shown(self, change: Any) -> None:
-        """IPython keeps every cell's result, so running a cell again would not free the last."""
+    def _on_view_count_change(self, change: Any) -> None:
+        """Free the runs while no view is shown, since IPython keeps every cell's result alive."""
         if change.new:
             self.session  # noqa: B018
         else:
-            self._session.forget()
+            self._session.free()
             self.reading = {}
 
     @single_threaded()
-    def _answer(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        if message.get("question") in self.session.reading["questions"]:
+    def _on_message(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        if message.get("question") in self.session.payload["questions"]:
             try:
                 reply = {"answer": getattr(self.session, message["question"])(**message["details"])}
             except Exception as error:  # the learner's own cell or property may raise anything

@@ -1,4 +1,4 @@
-// A line to type in. The kernel tags it (see highlighter.py).
+// A line to type in. The kernel tags it (see widget.py).
 
 import { card, debounced, html, markStale, send } from "../dom.js";
 

@@ -15,12 +15,12 @@ from rnnlib.viz.widget import PicturedWidget
 
 Tagger = Callable[[str], Sequence[int]]
 COLOURS = ("#00000000", "#8462c4", "#e69f00", "#44aa99", "#cc6677", "#999999")  # as in KINDS
-LONGEST, DRAWN_CHARACTERS = 200, 70
+MAX_CHARACTERS, DRAWN_CHARACTERS = 200, 70
 NO_TRUTH = "tokenize cannot label this line alone, so no mistakes are marked."
 
 
 def highlighter(taggers: Mapping[str, Tagger], text: str) -> "Highlighter":
-    """Each tagger maps a line to an index into `KINDS` for each character."""
+    """Return the widget. A tagger maps a line to an index into `KINDS` for each character."""
     return Highlighter(taggers, text)
 
 
@@ -34,16 +34,18 @@ class Highlighter(PicturedWidget):
 
     def __init__(self, taggers: Mapping[str, Tagger], text: str) -> None:
         self._taggers = dict(taggers)
-        super().__init__(text=text, result=self._work_out(text))
-        self.observe(lambda _: self.set_trait("result", self._work_out(self.text)), "text")
+        super().__init__(text=text, result=self._compute(text))
+        self.observe(lambda _: self.set_trait("result", self._compute(self.text)), "text")
 
-    def _work_out(self, typed: str) -> dict[str, Any]:
-        text = typed.strip()[:LONGEST]
+    def _compute(self, typed: str) -> dict[str, Any]:
+        text = typed.strip()[:MAX_CHARACTERS]
         truth = label_line(text)
-        guesses = {name: tag(text) if text else [] for name, tag in self._taggers.items()}
-        rows = ({"tokenize": truth.kinds} if truth else {}) | guesses
+        predictions = {name: tag(text) if text else [] for name, tag in self._taggers.items()}
+        rows = ({"tokenize": truth.kinds} if truth else {}) | predictions
         notices = [NO_TRUTH] * (not truth)
-        notices += [f"Only {LONGEST} characters are read."] * (len(typed.strip()) > LONGEST)
+        notices += [f"Only {MAX_CHARACTERS} characters are read."] * (
+            len(typed.strip()) > MAX_CHARACTERS
+        )
         return {
             "for": typed,
             "characters": list(text),

@@ -92,7 +92,7 @@ def test_an_exception_quotes_the_learners_line_and_none_of_ours():
 @pytest.mark.parametrize(
     ("name", "edit", "said"),
     [
-        ("adder_step", "torch.tanh(c) => c.numpy()", "Use its `torch.` namesake"),
+        ("adder_step", "torch.tanh(c) => c.numpy()", "Use the one in `torch`"),
         ("lstm_step", "W_c => W_g", "although they make `g`"),
         ("train_step", "logits, _ = => logits =", "Unpack it first"),
         (

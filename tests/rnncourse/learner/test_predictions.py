@@ -27,7 +27,9 @@ def test_a_guess_stays_fixed_once_its_result_is_shown(folder, restart_kernel, mo
     if place == "a new kernel":
         restart_kernel()
     again = guess("q", mine=3)
-    assert again.closed and again.value == 2 and "is fixed" in again.still()[0]["text/plain"]
+    assert (
+        again.closed and again.value == 2 and "is fixed" in again.static_output()[0]["text/plain"]
+    )
     again.value = 3  # as a page that has not heard yet might send
     assert reveal("q", "It is 3.", "").guessed == guess("q").value == 2
 
@@ -53,7 +55,7 @@ def test_with_no_guess_the_result_stays_folded_and_the_question_open(folder):
 
 
 def test_without_widgets_the_options_are_text_and_a_number_chooses(folder):
-    assert guess("q", "up", "down").still()[0]["text/plain"].startswith("1. up\n2. down\n")
+    assert guess("q", "up", "down").static_output()[0]["text/plain"].startswith("1. up\n2. down\n")
     assert (guess("q", "up", "down", mine=2).value, guess("n", mine=0).value) == ("down", 0)
     assert "Your guess: 0\n" in str(reveal("n", "", ""))
     for options, mine in [(("up", "down"), 3), ((), "many"), ((), float("nan"))]:

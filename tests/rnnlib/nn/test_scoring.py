@@ -19,7 +19,7 @@ def test_the_score_is_the_plain_loss_even_when_read_in_parts(monkeypatch):
     for name, value in {
         "MIN_STREAM_LENGTH": 100,
         "WARM_UP": 40,
-        "_NUMBERS_AT_ONCE": 50_000,
+        "_MAX_LOGITS": 50_000,
     }.items():
         monkeypatch.setattr(scoring, name, value)
     np.testing.assert_allclose(scoring.losses(model, ids[1:, 0]), whole, atol=1e-4)

@@ -4,7 +4,7 @@ import pytest
 from matplotlib.text import Text
 
 from rnnlib import viz
-from rnnlib.viz.palette import INK, LOOKS
+from rnnlib.viz.palette import INK, SIGNAL_STYLES
 
 from pictures import words_in
 
@@ -12,7 +12,7 @@ from pictures import words_in
 @pytest.mark.parametrize("gates", ["", "i", "if", "ifo"])
 def test_the_diagram_has_exactly_the_gates_asked_for(gates):
     words = " ".join(words_in(viz.draw_cell(gates)))
-    assert [gate for gate in "ifo" if LOOKS[gate].title in words] == list(gates)
+    assert [gate for gate in "ifo" if SIGNAL_STYLES[gate].title in words] == list(gates)
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,9 @@ def test_the_diagram_has_exactly_the_gates_asked_for(gates):
 def test_only_the_lit_path_keeps_its_colours(lit, strong):
     picture = viz.draw_cell(lit=lit)
     colours = {text.get_text(): text.get_color() for text in picture.figure.findobj(Text)}
-    assert [part for part in "fgio" if colours[f"${part}_t$"] == LOOKS[part].colour] == list(strong)
+    assert [
+        part for part in "fgio" if colours[f"${part}_t$"] == SIGNAL_STYLES[part].colour
+    ] == list(strong)
     assert (colours["$h_t$"] == INK) == (lit in (None, "o"))
     assert ("pale" in picture.caption) == (lit is not None)
 

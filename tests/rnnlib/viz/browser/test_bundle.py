@@ -7,7 +7,7 @@ import pytest
 from deno import find_deno_bin
 
 from rnnlib.viz.browser.bundle import bundle
-from rnnlib.viz.palette import LOOKS
+from rnnlib.viz.palette import SIGNAL_STYLES
 
 
 def write(folder, files):
@@ -73,4 +73,4 @@ def test_an_import_that_cannot_work_is_named(tmp_path, path, message):
 
 def test_the_palette_is_pythons(pytestconfig):
     script, _ = bundle(pytestconfig.rootpath / "rnnlib/viz/palette.js")
-    assert evaluate(script, "entries[0].PALETTE.looks.f") == LOOKS["f"]._asdict()
+    assert evaluate(script, "entries[0].PALETTE.looks.f") == SIGNAL_STYLES["f"]._asdict()

@@ -64,9 +64,9 @@ def test_the_verdict_follows_the_text_letter_by_letter(explorers, own):
     explorer.get_by_role("button", name="Back").click()
     view = explorer.locator("[data-view=outputs]")
     expect(view.locator(".quoted")).to_have_text("zebr")
-    chances = own["classify"]("zebr").softmax(1)[0].detach().sort(descending=True)
-    np.testing.assert_allclose(shown(view.locator("output")), 100 * chances.values, atol=0.6)
-    names = [["<b>one", "two", "three"][k] for k in chances.indices]
+    probs = own["classify"]("zebr").softmax(1)[0].detach().sort(descending=True)
+    np.testing.assert_allclose(shown(view.locator("output")), 100 * probs.values, atol=0.6)
+    names = [["<b>one", "two", "three"][k] for k in probs.indices]
     assert view.locator(".chance code").all_inner_texts() == names
 
 

@@ -85,11 +85,11 @@ def test_signals_guesses_and_gradients_agree_with_python(open_page, name):
             close(settled(page).evaluate(IN_THE_PAGE, signal), wanted, atol=1e-4)
         guesses = explorer.reading["guesses"]
         if guesses:
-            chances = probe.predict(model, TYPED, edits, encoder=encoder)
+            probs = probe.predict(model, TYPED, edits, encoder=encoder)
             places, shown, surprise = (np.array(each, float) for each in page.evaluate(GUESSES))
-            best = np.take_along_axis(chances, places.astype(int).reshape(len(chances), -1), 1)
+            best = np.take_along_axis(probs, places.astype(int).reshape(len(probs), -1), 1)
             close(shown, best.ravel(), atol=1e-4)
-            close(best[:, 0], chances.max(axis=1), atol=1e-4)
+            close(best[:, 0], probs.max(axis=1), atol=1e-4)
             close(surprise, np.frombuffer(guesses["surprise"], "<f4"), atol=1e-3)
         for unit in [0, None][: 1 + bool(guesses)]:
             asked = {"position": 8, "unit": unit, "layer": explorer.layer}

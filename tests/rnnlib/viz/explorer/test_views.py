@@ -130,12 +130,12 @@ def test_the_heat_map_sorts_and_chooses_a_unit_in_its_own_explorer(page, explore
 
 
 def test_guesses_and_surprise(explorer, model):
-    chances = probe.predict(model, TEXT)
-    nats = probe.surprise(chances, model.vocabulary.encode(TEXT))
+    probs = probe.predict(model, TEXT)
+    nats = probe.surprise(probs, model.vocabulary.encode(TEXT))
     colour_by(explorer, "surprise")
     press(explorer, "Guesses", "Back")
     close(lab.shades(explorer)[1:], np.minimum(nats[1:] / 6, 1))
-    close(numbers(explorer.locator(".chance output")), 100 * np.sort(chances[-2])[:-7:-1], 0.51)
+    close(numbers(explorer.locator(".chance output")), 100 * np.sort(probs[-2])[:-7:-1], 0.51)
     close(numbers(explorer.locator(".outcome output")), nats[-1])
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from rnnlib.viz.explorer.picture import draw_readings
+from rnnlib.viz.explorer.text_picture import draw_texts
 from rnnlib.viz.explorer.widget import Explorer
-from rnnlib.viz.widget import Shown
+from rnnlib.viz.widget import WithStaticOutput
 
 VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -20,8 +20,8 @@ def side_by_side(explorers: Mapping[str, Explorer]) -> "SideBySide":
     return SideBySide(explorers)
 
 
-class SideBySide(Shown, ipywidgets.HBox):  # type: ignore[misc]
-    """A row of explorers, with a still picture for where no kernel runs."""
+class SideBySide(WithStaticOutput, ipywidgets.HBox):  # type: ignore[misc]
+    """A row of explorers, with a static picture for where no kernel runs."""
 
     def __init__(self, explorers: Mapping[str, Explorer]) -> None:
         self._explorers = dict(explorers)
@@ -41,7 +41,7 @@ class SideBySide(Shown, ipywidgets.HBox):  # type: ignore[misc]
         view = data[VIEW] | {"model_id": self.model_id}
         return data | {VIEW: view}, metadata
 
-    def still(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def static_output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Draw each one's text, as it is coloured now."""
         shown = {title: each.coloured_text() for title, each in self._explorers.items()}
-        return draw_readings(shown).bundle()
+        return draw_texts(shown).mime_bundle()

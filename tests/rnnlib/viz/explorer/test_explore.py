@@ -47,7 +47,7 @@ def test_a_classifier_shows_its_verdict_on_each_beginning(options, end):
     wanted = torch.cat([model(ids("abcab"[: t + 1])) for t in range(5)]).softmax(1)
     close(widget.outputs, wanted, atol=1e-6)
     assert widget.views[-1] == "outputs" and widget.reading["outputs"]["names"] == [*"xyz"]
-    assert widget.picture().bundle()
+    assert widget.picture().mime_bundle()
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_series_in_any_form_reaches_the_model_as_one_sequence(options, given):
     wanted = Model(1, lambda hs: hs[0], embeds=False)(batch(WAVE))
     close(widget.outputs, wanted, atol=1e-6)
     close(np.frombuffer(widget.reading["inputs"], "<f4"), WAVE, atol=1e-6)
-    assert widget.picture().bundle()
+    assert widget.picture().mime_bundle()
 
 
 def test_an_edit_reaches_the_models_own_answer():

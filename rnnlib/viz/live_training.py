@@ -8,7 +8,7 @@ import numpy as np
 from IPython.display import display
 
 from rnnlib.nn import Training, sample
-from rnnlib.viz.palette import SERIES
+from rnnlib.viz.palette import LINE_COLOURS
 from rnnlib.viz.picture import Picture, new_figure
 from rnnlib.viz.progress import progress_bar
 
@@ -18,7 +18,7 @@ REDRAWS = 10
 
 
 def watch_losses(losses: Iterable[float], total: int, write: Callable[[], str]) -> list[float]:
-    """Run a loop of your own that yields `total` losses. `write()` returns a sample."""
+    """Plot a loop of your own that yields `total` losses. `write()` returns a sample of text."""
     view = _LiveView(write)
     try:
         for step, loss in enumerate(progress_bar(losses, total), start=1):
@@ -31,7 +31,7 @@ def watch_losses(losses: Iterable[float], total: int, write: Callable[[], str]) 
 
 
 def watch(training: Training, prompt: str = "") -> None:
-    """Run a `Training`. If you interrupt it, it keeps the best model so far."""
+    """Run a `Training`, with a live plot. If you interrupt it, it keeps the best model so far."""
     view = _LiveView(lambda: prompt + sample(training.model, prompt, 160, seed=0), (0, 0.1, 0.4))
     view.validation_losses = training.validation_losses
     ticks = iter(progress_bar(range(100)))
@@ -64,19 +64,19 @@ class _LiveView:
             display({"text/plain": ""}, raw=True, display_id=True) for _ in range(2)
         )
 
-    def record(self, loss: float, spent: float) -> None:
+    def record(self, loss: float, fraction_done: float) -> None:
         self.losses.append(loss)
-        if self._sample_at and spent >= self._sample_at[0]:
-            self._sample_at = [share for share in self._sample_at if share > spent]
+        if self._sample_at and fraction_done >= self._sample_at[0]:
+            self._sample_at = [fraction for fraction in self._sample_at if fraction > fraction_done]
             self.add_sample(f"{len(self.losses):,}")
-        if int(REDRAWS * spent) > self._redraws:
-            self._redraws = int(REDRAWS * spent)
-            self.draw(spent)
+        if int(REDRAWS * fraction_done) > self._redraws:
+            self._redraws = int(REDRAWS * fraction_done)
+            self.draw(fraction_done)
 
-    def draw(self, spent: float = 1) -> None:
-        """Draw the losses so far across this share of the width."""
+    def draw(self, fraction_done: float = 1) -> None:
+        """Draw the losses so far across this fraction of the width."""
         if self._curve and self.losses:
-            data, metadata = self._picture(spent).bundle()
+            data, metadata = self._picture(fraction_done).mime_bundle()
             self._curve.update(data, metadata=metadata, raw=True)
 
     def add_sample(self, label: str) -> None:
@@ -90,19 +90,21 @@ class _LiveView:
         if self._table:
             self._table.update({"text/html": f"{table}</table>"}, raw=True)
 
-    def _picture(self, spent: float) -> Picture:
+    def _picture(self, fraction_done: float) -> Picture:
         steps = np.arange(1, len(self.losses) + 1)
         groups = np.array_split(steps, min(len(steps), 150))
         means = [np.mean(self.losses[group[0] - 1 : group[-1]]) for group in groups]
         with new_figure(8.4, 2.6) as figure:
             axes = figure.subplots()
-            axes.plot([group.mean() for group in groups], means, c=SERIES[0], label="training")
+            axes.plot(
+                [group.mean() for group in groups], means, c=LINE_COLOURS[0], label="training"
+            )
             if self.validation_losses:
                 points = list(self.validation_losses), list(self.validation_losses.values())
-                axes.plot(*points, "o--", c=SERIES[1], ms=4, label="validation")
+                axes.plot(*points, "o--", c=LINE_COLOURS[1], ms=4, label="validation")
                 axes.legend()
             axes.set(xlabel="update", ylabel="loss (nats per character)")
-            axes.set_xlim(0, len(steps) / spent)
+            axes.set_xlim(0, len(steps) / fraction_done)
             axes.grid(alpha=0.2)
         return Picture(
             figure, f"The loss at each update of the training run, up to {len(steps):,}."

@@ -27,7 +27,7 @@ def shown(monkeypatch):
     """The last state of the plot's caption and of the table of samples."""
     outputs = {}
     handle = SimpleNamespace(update=lambda data, **_: outputs.update(data))
-    monkeypatch.setattr("rnnlib.viz.watching.display", lambda *_, **__: handle)
+    monkeypatch.setattr("rnnlib.viz.live_training.display", lambda *_, **__: handle)
     return outputs
 
 
@@ -48,15 +48,15 @@ def test_a_run_that_is_stopped_during_a_check_shows_one_last_update(capsys, monk
 
 
 @pytest.mark.parametrize("updates", [0, 7])
-def test_your_own_loop_is_drawn_up_to_where_it_was_stopped(capsys, shown, training_steps):
+def test_your_own_loop_is_drawn_up_to_where_it_was_stopped(capsys, shown, updates):
     def losses():
-        yield from range(training_steps)
+        yield from range(updates)
         raise KeyboardInterrupt
 
-    assert viz.watch_losses(losses(), 1000, lambda: "a sample") == list(range(training_steps))
-    assert f"Stopped at update {training_steps}." in capsys.readouterr().out
-    assert f">{training_steps}</td>" in shown["text/html"]
-    assert shown["text/plain"].endswith("up to 7.") if training_steps else "image/png" not in shown
+    assert viz.watch_losses(losses(), 1000, lambda: "a sample") == list(range(updates))
+    assert f"Stopped at update {updates}." in capsys.readouterr().out
+    assert f">{updates}</td>" in shown["text/html"]
+    assert shown["text/plain"].endswith("up to 7.") if updates else "image/png" not in shown
 
 
 def test_a_few_lines_of_notes_train_and_a_few_words_get_one_sentence():

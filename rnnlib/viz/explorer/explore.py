@@ -1,4 +1,4 @@
-"""`explore`: from whatever model and input it is given, to a session and its widget."""
+"""`explore`: make the session and the widget for any model and input."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -57,11 +57,13 @@ def explore(
     options = OutputOptions(None if labels is None else names_by_id(labels), target, softmax)
     session = Session(adapted, text, edits, properties or {}, options)
     if views is None:
-        said = "next" if session.reading["guesses"] else "outputs" if session.outputs else "units"
-        views = ("text", "curves", "cell", said)
+        output_view = (
+            "next" if session.payload["guesses"] else "outputs" if session.outputs else "units"
+        )
+        views = ("text", "curves", "cell", output_view)
     keeps_signal = signal is not None and "explain" in views
-    if signal is None and unit is None and layer == -1 and (named := session.reading["landmarks"]):
+    if signal is None and unit is None and layer == -1 and (named := session.payload["landmarks"]):
         signal, unit, layer = "c", named[0]["unit"], named[0]["layer"]
-    signal = signal or ("h" if "h" in session.looks else session.traces[-1].memory)
-    place = {"signal": signal, "unit": unit or 0, "layer": layer, "position": position}
-    return Explorer(session, views=views, more=more, keeps_signal=keeps_signal, **place)
+    signal = signal or ("h" if "h" in session.styles else session.traces[-1].memory)
+    selection = {"signal": signal, "unit": unit or 0, "layer": layer, "position": position}
+    return Explorer(session, views=views, more=more, keeps_signal=keeps_signal, **selection)
