@@ -43,19 +43,21 @@ def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_draw: b
     sentences = _side_effects(trials)
     if not shown.wrong:
         return replace(result, sentences=[*sentences, *context])
-    location = locate([t.parts for t in trials if t.parts], exercise.tolerance, exercise.backward)
-    part = min(shown.wrong, key=lambda part: part.name != location.first)
+    first_error = locate(
+        [t.parts for t in trials if t.parts], exercise.tolerance, exercise.backward
+    )
+    part = min(shown.wrong, key=lambda part: part.name != first_error.first)
     remarks, evidence = describe_difference(part, exercise.tolerance, exercise.backward)
     if part.mismatch:
-        sentences += [*remarks, *location.sentences, *context]
+        sentences += [*remarks, *first_error.sentences, *context]
     else:
-        sentences += [*location.sentences, *context, *remarks]
+        sentences += [*first_error.sentences, *context, *remarks]
     return replace(
         result,
         sentences=sentences,
-        wrong=location.wrong,
-        gate=location.gate,
-        step=location.step,
+        wrong=first_error.wrong,
+        gate=first_error.gate,
+        step=first_error.step,
         evidence=evidence,
     )
 

@@ -15,7 +15,7 @@ SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 6, 6, 200
 
 
 @dataclass(frozen=True)
-class Location:
+class FirstError:
     """The wrong outputs, and the output, gate and step at which the trouble starts."""
 
     wrong: tuple[str, ...]
@@ -25,7 +25,7 @@ class Location:
     sentences: list[str]
 
 
-def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> Location:
+def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> FirstError:
     """Find where the error starts, from each case's parts. A right output is right in all."""
     names = [part.name for part in max(runs, key=len)]
     faulty = [[part for part in run if part.wrong_entries(tolerance).any()] for run in runs]
@@ -40,7 +40,7 @@ def locate(runs: list[list[Part]], tolerance: float, backward: bool) -> Location
     gate = _gate_at_fault(wrong, right)
     if gate:
         sentences.append(f"The trouble starts at the {GATES[gate]}, `{gate}`.")
-    return Location(tuple(wrong), first, gate, step, [s for s in [*sentences, about_time] if s])
+    return FirstError(tuple(wrong), first, gate, step, [s for s in [*sentences, about_time] if s])
 
 
 def describe_difference(

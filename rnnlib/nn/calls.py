@@ -66,8 +66,8 @@ class Call:
             return torch.full((batch,), steps)
         return (self.batch_sizes[:, None] > torch.arange(batch)).sum(dim=0)
 
-    def make(self) -> tuple[Any, list[tuple[Tensor, Tensor]]]:
-        """Return the call's result, and each layer's padded inputs and `h`."""
+    def run(self) -> tuple[Any, list[tuple[Tensor, Tensor]]]:
+        """Make the call. Return its result, and each layer's padded inputs and `h`."""
         if len(self.weights) == 1:
             result = self.operation(*self.arguments)
             return result, [(self.xs, self.outputs_in(result))]

@@ -113,7 +113,7 @@ class Recorder(TorchFunctionMode):
             for depth, signals in enumerate(by_step if self.keep_graph else ()):
                 batch.graph[depth] += signals
         else:
-            result, made = call.make()
+            result, made = call.run()
             layers, gap = signals_of(call, made)
             batch.problem = batch.problem or _disagreement(caller.name, call, gap)
         for depth, each in enumerate(layers):

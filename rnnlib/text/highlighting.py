@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rnnlib.text.corpora import load_corpus
 
 KINDS = ("plain", "keyword", "called name", "string", "number", "comment")
-SHORTEST, LONGEST = 8, 60
+MIN_LENGTH, MAX_LENGTH = 8, 60
 _BY_TYPE = {tokenize.STRING: "string", tokenize.NUMBER: "number", tokenize.COMMENT: "comment"}
 _F_STRING = re.compile(r"(?i)\b(r?[ft]|[ft]r)['\"]")  # which Python 3.12 cuts up differently
 
@@ -56,7 +56,7 @@ def python_lines(training: int, held_out: int) -> tuple[list[Line], list[Line]]:
         texts = sorted({line.strip() for line in code.splitlines()} - seen)
         random.Random(0).shuffle(texts)
         for text in texts:
-            if SHORTEST <= len(text) <= LONGEST and (line := label_line(text)):
+            if MIN_LENGTH <= len(text) <= MAX_LENGTH and (line := label_line(text)):
                 seen.add(text)
                 yield line
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from rnncourse.checker.repair.mutations import MOVED, RULES
 from rnncourse.checker.repair.program import Location, Program
-from rnncourse.checker.repair.recording import Recording
 from rnncourse.checker.repair.site import Site, names_in_scope
+from rnncourse.checker.repair.value_log import ValueLog
 
 MAX_MOVE = 4  # lines
 
@@ -64,7 +64,7 @@ class Mutation:
 
 
 def candidates(
-    program: Program, values: Recording, work: list[tuple[Location, int]]
+    program: Program, values: ValueLog, work: list[tuple[Location, int]]
 ) -> Iterator[Mutation]:
     """Yield the mutations of each `(statement, round)`, by the rules of that round."""
     known = {function: names_in_scope(function, values) for function in program.functions}

@@ -11,7 +11,7 @@ from rnncourse.checker.exercise import Answer, Exercise
 from rnncourse.checker.precision import default_torch_settings
 from rnncourse.checker.repair.guard import Guard
 from rnncourse.checker.repair.program import Program
-from rnncourse.checker.repair.recording import Recording
+from rnncourse.checker.repair.value_log import ValueLog
 from rnncourse.checker.sources import Source, sources_of
 from rnncourse.checker.trials import Trial, run_trial
 from rnnlib.scratch.activations import sigmoid
@@ -56,18 +56,18 @@ class Harness:
         cases: Iterable[Case] = [*self.cases, *self.fresh_cases]
         return all((trial := self.trial(case)) and trial.passed for case in cases)
 
-    def yours(self, case: Case) -> Recording:
+    def yours(self, case: Case) -> ValueLog:
         """Record a run of the program, with its current trees."""
         return self._recorded(self.program, self.answer, case)
 
-    def ours(self, case: Case) -> Recording:
+    def ours(self, case: Case) -> ValueLog:
         """Record a run of the reference."""
         return self._recorded(self.reference, self.exercise.reference, case)
 
-    def _recorded(self, program: Program, answer: Answer, case: Case) -> Recording:
+    def _recorded(self, program: Program, answer: Answer, case: Case) -> ValueLog:
         def run() -> None:
             attempt(self.exercise, answer, case.arguments)
 
-        return Recording(
+        return ValueLog(
             program, lambda: self.guard.run(run, min(3 * TRIAL_SECONDS, self.time_left))
         )

@@ -12,7 +12,7 @@ from rnncourse.checker.repair.closeness import closeness_of, faults_in
 from rnncourse.checker.repair.divergence import first_divergence
 from rnncourse.checker.repair.harness import Harness
 from rnncourse.checker.repair.program import Location
-from rnncourse.checker.repair.recording import fingerprint
+from rnncourse.checker.repair.value_log import fingerprint
 from rnncourse.checker.trials import Trial
 
 TIE_SEARCH_SECONDS = 0.6  # seconds, once there is a repair

@@ -13,7 +13,7 @@ import numpy as np
 
 from rnncourse.checker.compare import is_array, is_tensor
 from rnncourse.checker.repair.program import Location
-from rnncourse.checker.repair.recording import Recording, has_a_value
+from rnncourse.checker.repair.value_log import ValueLog, has_a_value
 
 MAX_STRINGS = 6
 
@@ -33,7 +33,7 @@ def categories_of(value: Any) -> set[str]:
     return categories | {*["sequence"] * (value.ndim > 0), *["matrix"] * (value.ndim == 2)}
 
 
-def names_in_scope(function: Location, values: Recording) -> dict[str, Any]:
+def names_in_scope(function: Location, values: ValueLog) -> dict[str, Any]:
     """Return a value for each variable of a function, and for such parts of one as `p["b"]`."""
     known = {name: v for name, v in values.variables[function].items() if name.isidentifier()}
     for name, value in list(known.items()):
@@ -50,7 +50,7 @@ class Site:
     """A location, the values recorded in one run, and the names in scope in its function."""
 
     loc: Location
-    values: Recording
+    values: ValueLog
     known: dict[str, Any]
 
     @property

@@ -117,7 +117,7 @@ class Explorer(SavableWidget):
         return super()._page_state() | saved
 
     @traitlets.validate(*_VALIDATED)
-    def _validate(self, proposal: Any) -> Any:
+    def _on_proposal(self, proposal: Any) -> Any:
         name = proposal.trait.name
         if name == "position" and self._is_from_browser(name):  # which may be ahead of the text
             return proposal.value

@@ -19,7 +19,7 @@ from rnncourse.checker import Exercise, catalogue
 from rnncourse.checker.repair import client
 from rnncourse.checker.repair.candidates import candidates
 from rnncourse.checker.repair.program import Program
-from rnncourse.checker.repair.recording import Recording
+from rnncourse.checker.repair.value_log import ValueLog
 from rnncourse.checker.sources import sources_of
 from rnncourse.learner.course_map import link_to_equation
 from rnnlib import check
@@ -189,7 +189,7 @@ def test_a_mutation_can_be_written_out_and_leaves_the_program_as_it_was(mistake,
     program = Program(sources_of(cell(answer["wrong"], answer["exercise"], answer.get("uses", ()))))
     before = [ast.dump(function.node) for function in program.functions]
     statement = data.draw(st.sampled_from([p for p in program.locations() if p.statement is p]))
-    for mutation in candidates(program, Recording(program, lambda: None), [(statement, number)]):
+    for mutation in candidates(program, ValueLog(program, lambda: None), [(statement, number)]):
         assert mutation.corrected_text() and mutation.line[1] >= statement.node.lineno
     assert [ast.dump(function.node) for function in program.functions] == before
 

@@ -15,11 +15,11 @@ from rnncourse.checker.compare import is_array, is_tensor
 from rnncourse.checker.repair.program import Location, Program
 from rnnlib.arrays import to_numpy
 
-MAX_SNAPSHOTS = 40  # values of one expression in a loop
+MAX_ENTRIES = 40  # values of one expression in a loop
 Fingerprint = tuple[str, str]
 
 
-class Snapshot(NamedTuple):
+class LogEntry(NamedTuple):
     """One value of an expression, and when in the run it had it."""
 
     value: Any
@@ -27,30 +27,30 @@ class Snapshot(NamedTuple):
     fingerprint: Fingerprint | None
 
 
-class Recording:
+class ValueLog:
     """The values that each expression had in one run, by its node."""
 
     def __init__(self, program: Program, run: Callable[[], object]) -> None:
-        self.by_node: dict[ast.AST, list[Snapshot]] = defaultdict(list)
+        self.by_node: dict[ast.AST, list[LogEntry]] = defaultdict(list)
         self.variables: dict[Location, dict[str, Any]] = defaultdict(dict)  # by function
         self._time = 0
         locations = [loc for loc in program.locations() if has_a_value(loc)]
         with instrumented(program, locations, self._record):
             run()
-        self.fingerprints = {snap.fingerprint for each in self.by_node.values() for snap in each}
+        self.fingerprints = {entry.fingerprint for each in self.by_node.values() for entry in each}
         self.fingerprints.add(None)
 
     def first(self, node: ast.AST) -> Any:
         """Return an expression's first value other than None, if it had one."""
         return next(
-            (snap.value for snap in self.by_node.get(node, ()) if snap.value is not None), None
+            (entry.value for entry in self.by_node.get(node, ()) if entry.value is not None), None
         )
 
     def _record(self, loc: Location, value: Any) -> Any:
         self._time += 1
-        if len(self.by_node[loc.node]) < MAX_SNAPSHOTS:
+        if len(self.by_node[loc.node]) < MAX_ENTRIES:
             self.variables[loc.function] |= sys._getframe(2).f_locals  # of the answer
-            self.by_node[loc.node].append(Snapshot(copied(value), self._time, fingerprint(value)))
+            self.by_node[loc.node].append(LogEntry(copied(value), self._time, fingerprint(value)))
         return value
 
 
