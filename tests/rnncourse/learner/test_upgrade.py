@@ -175,4 +175,4 @@ def test_a_folder_with_no_lessons_is_refused(tmp_path, capsys):
 def test_a_first_edition_copy_runs_and_passes_once_upgraded(outdated):
     assert cli.main(["upgrade"]) == 0
     printed = nbformat.writes(execute(nbformat.read(outdated / TWO, 4)))
-    assert "[Used the reference" not in printed
+    assert "passed so far: 4 of 4" in printed and "[Used the reference" not in printed
