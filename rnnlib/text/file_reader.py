@@ -1,5 +1,7 @@
 """Reading someone's own text file, however it was saved."""
 
+import codecs
+import contextlib
 import os
 import unicodedata
 import warnings
@@ -47,9 +49,8 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     text = _decode(file, data, used)
     if not (encoding or text.isascii() or used.lower() in ("utf-8", *_WITH_BOM)):
         _expect_no_damage(file, data)
-        for other in others:
-            if _is_rival(other, best):
-                _expect_agreement(file, data, text, used, other["encoding"] or used)
+        rivals = [other["encoding"] or used for other in others if _is_rival(other, best)]
+        _expect_agreement(file, data, [used, *rivals])
         warnings.warn(f"{file} is not UTF-8, and was read as {used}.", EncodingGuess, stacklevel=2)
     del data  # a large file need not be held twice
     text = normalise_text(text.rstrip("\x1a\0").replace("\0", ""))  # DOS ended a file with Ctrl+Z
@@ -118,17 +119,19 @@ def _is_rival(other: "chardet.DetectionDict", best: "chardet.DetectionDict") -> 
     )
 
 
-def _expect_agreement(file: Path, data: bytes, text: str, used: str, rival: str) -> None:
-    try:
-        other = data.decode(rival)
-    except UnicodeError:  # chardet ranks on a file's start, and the rest rules this one out
-        return
-    if other != text:
-        position = next(k for k, (a, b) in enumerate(zip_longest(text, other)) if a != b)
-        (number, ours), (_, theirs) = _line_at(text, position), _line_at(other, position)
+def _expect_agreement(file: Path, data: bytes, encodings: list[str]) -> None:
+    texts: dict[str, str] = {}  # each different text, and the likeliest encoding that gives it
+    for encoding in encodings:
+        with contextlib.suppress(UnicodeError):  # chardet ranks on the file's start alone
+            texts.setdefault(data.decode(encoding), codecs.lookup(encoding).name)
+    if len(texts) > 1:
+        position = next(k for k, chars in enumerate(zip_longest(*texts)) if len(set(chars)) > 1)
+        lines = {encoding: _line_at(text, position) for text, encoding in texts.items()}
+        number = min(number for number, _ in lines.values())
+        options = "".join(f"\n  --encoding {name}: {line!r}" for name, (_, line) in lines.items())
         raise TextError(
-            f"{file} does not say how it is encoded. Line {number} is {ours!r} in {used}, and "
-            f"{theirs!r} in {rival}. Save it as UTF-8, or {_NAME_THE_ENCODING}."
+            f"{file} does not say how it is encoded. Save it as UTF-8, or add the option "
+            f"(encoding= in Python) that reads line {number} correctly:{options}"
         )
 
 

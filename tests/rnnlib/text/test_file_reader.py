@@ -85,7 +85,7 @@ def test_plain_ascii_is_never_in_doubt(saved, control):
 @pytest.mark.parametrize("name", ["naïve", "Ana Muñoz", "Chloè Martin", "Niccolò Rossi"])
 def test_a_line_that_can_be_read_in_two_ways_is_shown_with_the_remedy(saved, name):
     path = saved(f"id,name\r\n1,Ann Lee\r\n2,{name}\r\n".encode("cp1252"))
-    with pytest.raises(TextError, match=r"Line 3 is '2,.*--encoding \(encoding= in Python\)"):
+    with pytest.raises(TextError, match=f"(?s)line 3 correctly.*--encoding cp1252: '2,{name}'"):
         read_text(path)
     assert read_text(path, "cp1252") == f"id,name\n1,Ann Lee\n2,{name}\n"
 
