@@ -93,6 +93,10 @@ class ClassFolder:
         directory = getattr(self.course, f"{step}_directory")
         return Path(self.course.format_path(directory, student, assignment))
 
+    def feedback_page(self, assignment: str, student: str) -> Path:
+        """Return the path of a student's final feedback."""
+        return self.path("feedback", assignment, student) / f"{assignment}.html"
+
     def students_with_files(self, assignment: str) -> list[str]:
         """Return the ids that have a folder under `submitted`."""
         folders = (self.root / self.course.submitted_directory).glob("*")

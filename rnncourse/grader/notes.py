@@ -54,6 +54,10 @@ _DEMANDING = {
     'for that, run `rnnlib class adjust {0} {1} --handed-in "{3}"`, or give the time you accept.',
 }
 WORDING = _INFORMING | _HOLDING | _DEMANDING
+_LEAVING_WORK_OUT = {
+    *("not-a-notebook", "unreadable-file", "wrong-assignment", "more-files", "only-receipt"),
+    *("later-answers", "stray-prose", "answer-in-file"),
+}
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class Note:
     def can_be_settled(self) -> bool:
         """Whether there is a mark to accept as it stands."""
         return self.code not in _DEMANDING
+
+    @property
+    def leaves_work_out(self) -> bool:
+        """Whether accepting it may give nothing for work that was handed in."""
+        return self.code in _LEAVING_WORK_OUT
 
     def __str__(self) -> str:
         return WORDING[self.code].format(*self.subjects, detail=self.detail)

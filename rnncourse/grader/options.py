@@ -16,6 +16,7 @@ EXTRA = ("jupytext", "latex2mathml", "mdit_py_plugins", "nbgrader", "openpyxl")
 ASSIGNMENT, STUDENT = "its number or name, such as 1", "an id, name or e-mail address"
 ROSTER = "a CSV or .xlsx file with ids, names or e-mail addresses; it replaces the last"
 UNSAFE = "run students' code outside the sandbox, with your rights; the summary records it"
+ALL_COUNTED = "default: everyone whose work was all counted"
 TIME = 'such as "2026-03-02 23:59", in this machine\'s time zone'
 PURPOSES = {
     "init": "make a class folder, or complete an nbgrader course",
@@ -61,7 +62,7 @@ def add_commands(commands: Any) -> None:
     add["mark"]("question", metavar="QUESTION")
     add["mark"]("points", metavar="POINTS", type=float)
     add["mark"]("--comment", help="shown to the student")
-    add["settle"]("students", metavar="STUDENT", nargs="*", help="default: everyone")
+    add["settle"]("students", metavar="STUDENT", nargs="*", help=ALL_COUNTED)
     add["export"]("--into", metavar="GRADEBOOK", type=_path, help="the platform's own, to fill")
     add["export"]("--out", metavar="FILE", type=_path, help="default: under reports/")
     add["export"](

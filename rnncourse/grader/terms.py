@@ -73,6 +73,11 @@ class Rules:
         terms["settled"] = tuple(map(Note.from_json, terms.get("settled", ())))
         return Terms(**terms)
 
+    def has_extension(self, key: str) -> bool:
+        """Return whether the student's own due date is later than the class's."""
+        own, usual = self.of(key).due, self.of(None).due
+        return bool(usual) and datetime.fromisoformat(own) > datetime.fromisoformat(usual)
+
     def settle(self, key: str, notes: Sequence[Note]) -> None:
         """Save the notes that are accepted for a student, in place of any before."""
         self.change(key, settled=[asdict(Note(note.code, note.subjects)) for note in notes])

@@ -60,4 +60,5 @@ def _undo(runner: Runner, row: str) -> None:
         print(sanitise(remark))
     for key in emptied:
         handovers.put_away(key)
-    print(f"The work is under {row} again, and taken from {', '.join(handover.had)}.")
+    names = " and ".join(str(People(folder)[key]) for key in handover.had)
+    print(sanitise(f"The work is under {row} again, and taken from {names}."))

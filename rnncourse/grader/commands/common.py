@@ -45,9 +45,10 @@ def one_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = N
     found = [wanted] if wanted in keys else people.find(wanted, keys)
     found = [key for key in found if key in people.roster] or found
     if len(found) != 1:
-        choice = ", ".join((found or keys)[:8]) or "nobody yet"
+        closest = found or people.closest(wanted, keys)
+        choice = sanitise("; ".join(str(people[key]) for key in closest))
         problem = "fits several students" if found else "is not a student here"
-        raise CourseError(f"{wanted!r} {problem}. Give an id, such as one of: {choice}.")
+        raise CourseError(f"{wanted!r} {problem}. Give an id. The closest: {choice or 'nobody'}.")
     return found[0]
 
 
@@ -94,7 +95,7 @@ def list_what_is_open(rows: Sequence[standing.Row]) -> None:
     print(f"\nThese need a person ({len(matters)}):" if matters else "\nNothing needs a person.")
     for matter, whose in list(matters.items())[:SHOWN_MATTERS]:
         more = len(whose) - SHOWN_STUDENTS
-        who = ", ".join(row.key for row in whose[:SHOWN_STUDENTS])
+        who = "; ".join(str(row.student) for row in whose[:SHOWN_STUDENTS])
         who += f" and {more} more" * (more > 0)
         print(sanitise(f"  {who}: {' '.join(matter.split())[:500]}"))
     if len(matters) > SHOWN_MATTERS:

@@ -11,9 +11,13 @@ from rnncourse.grader.commands.common import (
     write_beside_any_other,
 )
 from rnncourse.grader.handin.tables import read_table
-from rnncourse.grader.marking.outcome import MISSING
 from rnncourse.grader.results import gradebooks, reports, uploads
 from rnnlib.cli.terminal import sanitise
+
+_NO_WAY_BACK = (
+    "no final mark's feedback can go back through Canvas or Moodle. For Moodle, add --into with "
+    "its worksheet. Otherwise leave out --feedback, and send the pages in the feedback folder."
+)
 
 
 def export(args: Namespace) -> None:
@@ -31,17 +35,22 @@ def export(args: Namespace) -> None:
     rows = report(folder, assignment)
     write_beside_any_other(table if gradebook else out, reports.grades(assignment, rows), "Grades")
     filled = gradebooks.fill(gradebook, name, rows) if gradebook else None
-    if filled:
+    upload = uploads.feedback_zip(folder, assignment, rows, filled) if args.feedback else None
+    problem = ""
+    if (filled or upload) and not any(row.is_final for row in rows):
+        problem = "no mark is final yet."
+    elif upload and not upload.reached:
+        problem = _NO_WAY_BACK
+    if filled and not problem:
         what = f"The gradebook, with {filled.grades} filled in"
         write_beside_any_other(out, filled.content, what)
-        for remark in filled.remarks:
-            print(sanitise(f"  {remark}"))
-    participants = filled.participants if filled else {}
-    upload = uploads.feedback_zip(folder, assignment, rows, participants) if args.feedback else None
-    if upload and upload.reached:
+    for remark in filled.remarks if filled else ():
+        print(sanitise(f"  {remark}"))
+    if upload and not problem:
         write_beside_any_other(args.feedback, upload.content, "Feedback to upload")
-        if upload.unreached:
-            print(f"  Not in it, so send it by hand: {', '.join(upload.unreached)}.")
+        for student in upload.unreached:
+            page = folder.feedback_page(name, student.key)
+            print(sanitise(f"  Not in it, so send it by hand to {student}: {page}"))
         if upload.is_for_moodle:
             grades = out.name if filled else "the grading worksheet"
             print(
@@ -50,19 +59,13 @@ def export(args: Namespace) -> None:
             )
     for label, listed in [
         ("Held back, as NOT FINAL", [row for row in rows if row.is_held]),
-        ("Missing, with no mark", [r for r in rows if r.status == MISSING and r.total is None]),
+        ("Missing, with no mark", [row for row in rows if row.is_missing]),
     ]:
         if listed:
             print(sanitise(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
     list_what_is_open(rows)
-    if upload and not upload.reached and not upload.unreached:
-        raise CourseError(f"{args.feedback} was not written: no mark is final yet.")
-    if upload and not upload.reached:
-        raise CourseError(
-            f"{args.feedback} was not written: no final mark can go back through Canvas or Moodle. "
-            "For Moodle, add --into with its worksheet. If the work came another way, send each "
-            "student their page from the feedback folder."
-        )
+    if problem:
+        raise CourseError(f"Nothing was written for the platform: {problem}")
 
 
 def _expect_a_file(option: str, path: Path, suffixes: set[str]) -> None:

@@ -84,9 +84,8 @@ def adjust(args: Namespace) -> None:
     rules.change(key, args.clear, count=count, due=due, late_penalty=args.late_penalty, **terms)
     _bring_up_to_date(folder, assignment, args)
     for row in (row for row in standing.rows(folder, assignment) if row.key == key):
-        has = f"is {row.status}" if row.total is None else f"has {row.total:g} of {row.out_of:g}"
-        has += " so far" * (row.is_held and row.total is not None)
-        print(sanitise(f"\nAdjusted: {row.student}, who now {has}."))
+        not_final = " That is not final." * row.is_held
+        print(sanitise(f"\nAdjusted: {row.student}, who now has {row.total_text}.{not_final}"))
 
 
 def _expect_a_usable_penalty(args: Namespace, standing_due: str) -> None:

@@ -13,6 +13,7 @@ from rnncourse.grader.commands.common import (
 )
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin.identity import UNKNOWN
+from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.results import records, sheets
 from rnncourse.grader.terms import Rules
@@ -25,7 +26,8 @@ def mark(args: Namespace) -> None:
     name = folder.find(args.assignment)
     key = one_student(folder, args.student, folder.students_with_files(name))
     records.mark_by_hand(folder, name, key, args.question, args.points, args.comment)
-    print(f"{key} has {args.points:g} for {args.question}. `export` brings the pages up to date.")
+    print(sanitise(f"{People(folder)[key]} has {args.points:g} for {args.question}."))
+    print("`export` brings the pages up to date.")
 
 
 def sheet(args: Namespace) -> None:
@@ -52,18 +54,24 @@ def import_sheets(args: Namespace) -> None:
     list_what_is_open(report(folder, assignment))
     if clashes:
         remedy = "These were not entered. Use a new sheet for them, or `rnnlib class mark`."
-        raise CourseError("\n  ".join([remedy, *clashes]))
+        raise CourseError("\n  ".join([remedy, *map(sanitise, clashes)]))
 
 
 def settle(args: Namespace) -> None:
-    """Accept the notes that some students, or all, now have. An unknown row must be named."""
+    """Accept the notes that the named students, or else all, now have."""
     folder, assignment = opened(args)
     named = {one_student(folder, each) for each in args.students}
     rules = Rules(folder, assignment.name)
     for row in current_rows(folder, assignment):
-        is_meant = row.key in named if named else not row.key.startswith(UNKNOWN)
-        if is_meant and (accepted := [note for note in row.open_notes if note.can_be_settled]):
+        if row.key not in named and (named or row.key.startswith(UNKNOWN)):
+            continue
+        accepted = [note for note in row.open_notes if note.can_be_settled]
+        holding = list(filter(row.is_held_by, accepted))
+        if not named and any(note.leaves_work_out for note in holding):
+            print(sanitise(f"Not settled: {row.student}, whose work may not all be counted."))
+            print(f"  To accept {row.total_text}: rnnlib class settle {assignment.name} {row.key}")
+        elif accepted:
             rules.settle(row.key, [note for note in row.notes if note.can_be_settled])
-            for note in filter(row.is_held_by, accepted):
-                print(sanitise(f"Accepted for {row.key}: {note}"))
+            for note in holding:
+                print(sanitise(f"Accepted for {row.student}, who has {row.total_text}: {note}"))
     list_what_is_open(report(folder, assignment))

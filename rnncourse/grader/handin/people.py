@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
+from difflib import SequenceMatcher
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
 from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.names import forms, plain
 from rnncourse.grader.handin.roster import Student
 
 
@@ -42,10 +44,18 @@ class People:
         return spelt.get(student.key.lower(), student.key)
 
     def find(self, wanted: str, keys: Sequence[str]) -> list[str]:
-        """Return those of `keys` that have this id, name or e-mail address."""
-        students = {key: self[key] for key in keys}
-        labels = {key: (key, s.id, s.name, s.email, *s.aliases) for key, s in students.items()}
-        return [key for key in keys if wanted.casefold() in map(str.casefold, labels[key])]
+        """Return those of `keys` that have this id or e-mail address, or name in either order."""
+        exact = [key for key in keys if wanted.casefold() in map(str.casefold, self._names(key))]
+        return exact or [key for key in keys if forms(wanted) & forms(self[key].name)]
+
+    def closest(self, wanted: str, keys: Sequence[str]) -> list[str]:
+        """Return the three of `keys` whose id, name or e-mail address is most like this text."""
+
+        def similarity(key: str) -> float:
+            known = {"", *(form for name in self._names(key) for form in forms(name))}
+            return max(SequenceMatcher(None, plain(wanted), form).ratio() for form in known)
+
+        return sorted(keys, key=similarity, reverse=True)[:3]
 
     def remember(self, file: Delivered, row: str, key: str, with_its_account: bool = True) -> None:
         """Note whose a file is, which would otherwise go to `row`."""
@@ -68,6 +78,10 @@ class People:
         groups = {"roster": self.roster, "others": self.others}
         lists = {name: list(map(asdict, group.values())) for name, group in groups.items()}
         write_json(self._file, {**lists, "assigned": self.assigned})
+
+    def _names(self, key: str) -> tuple[str, ...]:
+        student = self[key]
+        return key, student.id, student.name, student.email, *student.aliases
 
     def _as_known(self, student: Student, listed: Sequence[Student]) -> Student:
         """Someone who has handed in keeps their id, when a new list gives them another."""

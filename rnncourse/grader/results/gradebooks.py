@@ -23,12 +23,14 @@ class Filled(NamedTuple):
     """The new file, how many grades are in it, and what the instructor should know.
 
     If it is Moodle's worksheet, `participants` has the entry there of each student with a grade.
+    `scaled` has each grade whose column has another maximum, such as "19.4 of 20".
     """
 
     content: bytes
     grades: int
     remarks: list[str]
     participants: dict[str, Student]
+    scaled: dict[str, str]
 
 
 def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
@@ -37,7 +39,7 @@ def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
         raise CourseError(f"{table.path} is a workbook. Download the gradebook as CSV.")
     listed = {student: index for index, student in listed_in(table)}
     column, body = _column_for(table, assignment, listed), dict(table.body())
-    index, claimed, remarks, values = Index(listed), defaultdict(list), [], {}
+    index, claimed, remarks, values, scaled = Index(listed), defaultdict(list), [], {}, {}
     for row in (row for row in rows if row.is_final):
         claimed[_entry_of(row, index)].append(row)
     participants = {
@@ -52,9 +54,10 @@ def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
         else:
             written = _maximum(table, column, body[listed[student]])
             most = number_in(written) or own[0].out_of
+            points = f"{round((own[0].total or 0) * most / own[0].out_of, 2):g}"
             if most != own[0].out_of:
                 remarks.append(f"That column is out of {most:g}, so the totals are scaled to it.")
-            points = f"{round((own[0].total or 0) * most / own[0].out_of, 2):g}"
+                scaled[own[0].key] = f"{points} of {most:g}"
             has_comma = "," in written or (table.separator == ";" and "." not in written)
             values[listed[student]] = points.replace(".", ",") if has_comma else points
     for row in (row for row in rows if row.terms.excused or row.is_held):
@@ -69,7 +72,7 @@ def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
     if claimed[None] and not values and any(student.participant for student in listed):
         remarks.append("Is this the right worksheet? Moodle's numbers differ for each assignment.")
     content = _with_values(table, column, values)
-    return Filled(content, len(values), list(dict.fromkeys(remarks)), participants)
+    return Filled(content, len(values), list(dict.fromkeys(remarks)), participants, scaled)
 
 
 def _column_for(table: Table, assignment: str, listed: Mapping[Student, int]) -> int:

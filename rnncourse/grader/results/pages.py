@@ -22,5 +22,6 @@ _PAGES.filters["with_code"] = lambda text: Markup(
 def page(template: str, assignment: Assignment, **values: Any) -> str:
     """Return a whole page."""
     texts = {cell.id: expand(cell.source) for cell in assignment.cells}
-    values = {"assignment": assignment, "texts": texts, "prose": as_html} | values
+    called = {used.__name__ for question in assignment.questions for used in question.uses}
+    values = {"assignment": assignment, "texts": texts, "called": called, "prose": as_html} | values
     return _PAGES.get_template(f"{template}.html").render(values)

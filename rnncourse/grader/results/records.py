@@ -11,6 +11,7 @@ from nbgrader.api import Gradebook, MissingEntry
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
 from rnncourse.grader.handin.handover import Handover
+from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.marking.outcome import WAITING, Outcome
 from rnncourse.grader.marking.scoring import Mark
@@ -169,7 +170,8 @@ def _copy_marks(
             copied.append(question)
         elif mark not in (entry.by_hand, UNMARKED):
             had = " ".join(filter(None, ["" if points is None else f"{points:g} points.", comment]))
-            left.append(f"{key} keeps their own mark for {question}. {source} had: {had}")
+            student = People(folder)[key]
+            left.append(f"{student} keeps their own mark for {question}. {source} had: {had}")
     gradebook.db.commit()
     return copied, left
 

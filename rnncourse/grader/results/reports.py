@@ -53,7 +53,7 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
     drafts = folder.root / DRAFTS / name
     shutil.rmtree(drafts, ignore_errors=True)
     for row in rows:
-        file = folder.path("feedback", name, row.key) / f"{name}.html"
+        file = folder.feedback_page(name, row.key)
         has_work = row.outcome.status not in (MISSING, WAITING)
         if row.is_final or (has_work and row.terms.excused):
             write_atomically(file, page("feedback", assignment, row=row))

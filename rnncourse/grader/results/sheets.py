@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
+from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.submission import cells_if_any
 from rnncourse.grader.handin.tables import Table, number_in
 from rnncourse.grader.results.evidence import evidence
@@ -73,7 +74,8 @@ def take_back(folder: ClassFolder, assignment: Assignment, sheet: Table) -> tupl
             if typed[0] is not None and entry.is_outdated and not is_outdated:
                 changed.append(0)  # a new answer may earn the same points as the old one
             if any(_digest(now[k]) != then[k] for k in changed):
-                clashes.append(f"{where}: {key}'s {question} was marked meanwhile, and stays so.")
+                student = People(folder)[key]
+                clashes.append(f"{where}: {student} was marked meanwhile, and keeps that mark.")
             elif changed:
                 entry.give(
                     typed[0] if 0 in changed else None,

@@ -24,6 +24,10 @@ from rnncourse.grader.terms import Rules, Terms
 EXCUSED = "excused"
 ASKING_THE_TIME = ("late-undecided", "time-undecided", "time-contradicted", "time-unconfirmed")
 _HOLDING_A_TOTAL = ("total-outdated", "total-out-of", "regrade")
+_NOT_HANDED_IN = (
+    "Nothing was handed in, so there is no mark. Grade their work when it comes, or run "
+    '`rnnlib class adjust` with `--total 0 --reason "Not handed in"`, or with `--excuse`.'
+)
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Row:
     points: dict[str, float | None]
     comments: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)  # for the instructor
+    has_extension: bool = False
 
     @property
     def status(self) -> str:
@@ -65,6 +70,18 @@ class Row:
         if self.terms.excused or self.terms.total is not None:
             return None if self.terms.excused else self.terms.total
         return None if self.status in (MISSING, WAITING) else round(self.earned - self.penalty, 2)
+
+    @property
+    def total_text(self) -> str:
+        """The total for a message, such as "80 of 100 so far"."""
+        if self.total is None:
+            return f"no mark ({self.status})"
+        return f"{self.total:g} of {self.out_of:g}" + " so far" * bool(self.unmarked)
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether they handed in nothing, and have been given no total."""
+        return self.status == MISSING and self.total is None
 
     @property
     def unmarked(self) -> list[str]:
@@ -108,6 +125,7 @@ def rows(folder: ClassFolder, assignment: Assignment, stale: Collection[str] = (
             outcome = stored(folder, name, key)[1] if key in handed_in else Outcome(MISSING)
             points, out_of = dict.fromkeys(assignment.points), sum(assignment.points.values())
             row = Row(key, people[key], outcome, rules.of(key), out_of, points)
+            row.has_extension = rules.has_extension(key)
             marking = list(_enter_marks(row, gradebook, name))
             row.notes = [*outcome.notes, *_about_the_owner(row, people)]
             row.notes += [*_lateness(folder, name, row), *marking]
@@ -131,6 +149,8 @@ def open_matters(standing: Sequence[Row]) -> dict[str, list[Row]]:
                 others[f"{note} (This holds no mark back.)"].append(row)
         for name in row.unmarked if row.is_held else ():
             holding[f"{name} is not marked."].append(row)
+        if row.is_missing:
+            holding[_NOT_HANDED_IN].append(row)
     return holding | others
 
 

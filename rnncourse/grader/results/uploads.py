@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import nbformat
@@ -16,6 +17,7 @@ from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.platforms import CANVAS, MOODLE, Origin, moodle_folder
 from rnncourse.grader.handin.receipts import HandedIn
 from rnncourse.grader.handin.roster import Student
+from rnncourse.grader.results.gradebooks import Filled
 from rnncourse.grader.results.pages import page
 from rnncourse.grader.results.prose import as_html_for_jupyter
 from rnncourse.grader.results.standing import Row
@@ -31,7 +33,7 @@ class Upload(NamedTuple):
 
     content: bytes
     reached: list[str]
-    unreached: list[str]
+    unreached: list[Student]
     is_for_moodle: bool
 
 
@@ -39,9 +41,10 @@ def feedback_zip(
     folder: ClassFolder,
     assignment: Assignment,
     rows: Sequence[Row],
-    participants: Mapping[str, Student],
+    filled: Filled | None,
 ) -> Upload:
-    """Return the feedback for each final mark. `participants` is from Moodle's worksheet."""
+    """Return the feedback for each final mark, to go with the gradebook that was filled, if any."""
+    participants, scaled = (filled.participants, filled.scaled) if filled else ({}, {})
     by_account, roster, files = defaultdict(list), People(folder).roster, {}
     for row in rows:
         if entry := participants.get(row.key):
@@ -52,16 +55,17 @@ def feedback_zip(
             by_account[origin.account].append((row, origin))
     reached = [own[0] for own in by_account.values() if len(own) == 1 and own[0][0].is_final]
     for row, origin in reached:
-        feedback = page("feedback", assignment, row=row).encode(errors="replace")
+        render = partial(page, "feedback", assignment, row=row, scaled=scaled.get(row.key))
+        feedback = render().encode(errors="replace")
         label = re.sub(r"[/\\]", "-", origin.label)
         if origin.platform == MOODLE:
             files[f"{moodle_folder(origin.name, origin.number)}/feedback.html"] = feedback
         elif label.lower().endswith(".zip"):
             files[_not_a_link(label)] = _zipped({"feedback.html": feedback})
         else:
-            files[_not_a_link(label)] = _as_notebook(assignment, row)
+            files[_not_a_link(label)] = _as_notebook(render(prose=as_html_for_jupyter))
     keys = [row.key for row, _ in reached]
-    unreached = [row.key for row in rows if row.is_final and row.key not in keys]
+    unreached = [row.student for row in rows if row.is_final and row.key not in keys]
     return Upload(_zipped(files), keys, unreached, any(o.platform == MOODLE for _, o in reached))
 
 
@@ -86,9 +90,8 @@ def _not_a_link(name: str) -> str:
     return re.sub(r"_(link[^_]*)$", r"_my-\1", name)
 
 
-def _as_notebook(assignment: Assignment, row: Row) -> bytes:
-    whole = page("feedback", assignment, row=row, prose=as_html_for_jupyter)
-    body = whole.partition("<body>")[2].rpartition("</body>")[0].strip()
+def _as_notebook(html: str) -> bytes:
+    body = html.partition("<body>")[2].rpartition("</body>")[0].strip()
     one_block = re.sub(r"\n(?=\s*\n)", "&#10;", body)  # at a blank line, Markdown would take over
     cell = new_markdown_cell(f"<div>{one_block}</div>", id="feedback")
     notebook = new_notebook(cells=[cell], metadata={"kernelspec": KERNEL})

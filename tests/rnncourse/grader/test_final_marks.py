@@ -7,7 +7,7 @@ import pytest
 
 from rnncourse.grader import notes
 
-from instructor import NAME, column, fill_sheet, grades, rows_of, run, written
+from instructor import NAME, column, feedback, fill_sheet, grades, rows_of, run, written
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("remembered")]
 CANVAS = "Student,ID,SIS User ID,a1_rnn (900)\nOne,11,1,\nTwo,12,2,55\nThree,13,3,\n"
@@ -19,10 +19,10 @@ def mark_all(tmp_path, *keys):
     run("import", 1, *(fill_sheet(q, tmp_path / f"{q}.csv", marks) for q in ("bound", "leaking")))
 
 
-def returned(heading="a1_rnn (900)", status=0):
+def returned(heading="a1_rnn (900)"):
     """Return the gradebook's column, the files in the zip, and who has a page."""
     Path("f.zip").unlink(missing_ok=True)
-    run("export", 1, "--into", "list.csv", "--out", "f.csv", "--feedback", "f.zip", status=status)
+    run("export", 1, "--into", "list.csv", "--out", "f.csv", "--feedback", "f.zip")
     names = zipfile.ZipFile("f.zip").namelist() if Path("f.zip").exists() else []
     pages = sorted(page.parts[1] for page in Path("feedback").rglob("*.html"))
     return [row[heading] for row in rows_of(Path("f.csv"))], names, pages
@@ -32,8 +32,10 @@ def test_essays_and_lateness_hold_a_mark_back_until_they_are_decided(deliver, tm
     run("rules", 1, "--due", "2020-03-02", "--late-penalty", 10, "--count", "latest")
     one, two, three = "one_11_701_a.ipynb", "two_LATE_12_702_a.ipynb", "three_LATE_13_703_a.ipynb"
     deliver({one: ["1"], two: ["2"], three: ["3"]}, "--roster", written(CANVAS))
-    assert returned(status=1) == (["", "55", ""], [], [])
+    run("export", 1, "--into", "list.csv", "--out", "f.csv", "--feedback", "f.zip", status=1)
+    assert not [*Path().glob("f.*"), *Path("feedback").rglob("*.html")]
     said = capsys.readouterr().out
+    assert "One (11); Two (12); Three (13): bound is not marked." in said
     assert "NOT FINAL: One (11); Two (12); Three (13)." in said and "keeps the 55" in said
 
     mark_all(tmp_path, "11", "12", "13")
@@ -73,6 +75,8 @@ def test_the_time_goes_to_the_notebook_that_the_note_names(deliver):
 
 def test_work_with_no_owner_is_not_settled_with_the_rest(deliver, capsys):
     deliver({"stranger_99_701_a.ipynb": ["Mine.", "1"]}, "--roster", written(CANVAS))
+    for key in ("11", "12", "13"):
+        run("adjust", 1, key, "--excuse")
     run("settle", 1)
     assert "Nothing needs" not in capsys.readouterr().out
     run("settle", 1, next(key for key in grades() if key.startswith("unknown-")))
@@ -83,12 +87,46 @@ def test_a_note_stays_settled_when_it_is_reworded(folder, tmp_path, monkeypatch)
     (tmp_path / "s1.ipynb").write_bytes(b'{"cells": [')
     run("grade", 1, tmp_path / "s1.ipynb")
     assert column("final") == {"s1": "no"}
-    run("settle", 1)
+    run("settle", 1, "s1")
     assert "cut short" not in Path("rules", f"{NAME}.json").read_text(encoding="utf-8")
     monkeypatch.setitem(notes.WORDING, "unreadable-file", "Alas for {0}.")
     assert [(row["notes"], row["final"]) for row in grades().values()] == [
         ("Alas for s1.ipynb.", "yes")
     ]
+
+
+def test_work_that_is_left_out_costs_its_mark_only_by_name(deliver, folder, tmp_path, capsys):
+    deliver({"two_12_702_a.ipynb": ["First."]}, "--roster", written(CANVAS))
+    mark_all(tmp_path, "12")
+    (inbox := tmp_path / "inbox").mkdir()
+    for name in ("one_11_701_a.ipynb", "two_12_704_a.ipynb"):
+        (inbox / name).write_bytes(b'{"cells": [')
+    (inbox / "three_13_703_a.pdf").write_bytes(b"%PDF-1.4")
+    run("grade", 1, inbox)
+    run("settle", 1)
+    assert f"To accept 0 of 100: rnnlib class settle {NAME} 11" in capsys.readouterr().out
+    assert column("final") == {"11": "no", "12": "no", "13": "no"}
+    run("settle", 1, "One")
+    assert "Accepted for One (11), who has 0 of 100" in capsys.readouterr().out
+    assert column("final") == {"11": "yes", "12": "no", "13": "no"}
+    assert "Nothing could be graded" in feedback(folder, "11")
+    assert "again" not in feedback(folder, "11")
+
+
+def test_a_missing_student_needs_a_person_and_then_a_page_by_hand(
+    deliver, folder, tmp_path, capsys
+):
+    deliver({"one_11_701_a.ipynb": ["1"]}, "--roster", written(CANVAS))
+    run("adjust", 1, "Two", "--excuse")
+    capsys.readouterr()
+    mark_all(tmp_path, "11")
+    assert "Three (13): Nothing was handed in" in capsys.readouterr().out
+    run("adjust", 1, "Three", "--total", 0, "--reason", "Not handed in")
+    assert "Nothing needs a person" in capsys.readouterr().out
+    assert returned()[0] == ["100", "55", "0"]
+    assert f"by hand to Three (13): {folder.feedback_page(NAME, '13')}" in capsys.readouterr().out
+    assert "Nothing could be graded" not in feedback(folder, "13")
+    assert "a right one in its place" not in feedback(folder, "11")
 
 
 WORKSHEET = """Identifier,Full name,Email address,Group,Grade,Last modified (submission)

@@ -45,7 +45,7 @@ def test_format_1(enter):
     finals = {"1": "no", "2": "no", "3": "no", "4": ""}
     assert grades() == {key: row | {"final": finals[key]} for key, row in then.items()}
     assert not list(Path("feedback").rglob("*.html"))
-    run("settle", 1)
+    run("settle", 1, "3")
     assert column("final")["3"] == "yes"
     assert_nothing_is_lost(files)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from instructor import NAME, column, grades, run, written
+from instructor import NAME, column, grades, rows_of, run, written
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("remembered")]
 CANVAS = (
@@ -113,7 +113,26 @@ def test_a_mark_that_the_platform_should_not_hold_is_pointed_out(folder, tmp_pat
     (tmp_path / "A_11_attempt_2026-03-04-09-00-00.txt").write_text("Name: (11)", encoding="utf-8")
     run("grade", 1, *tmp_path.glob("A_*"), "--roster", written(CANVAS))
     run("adjust", 1, "13", "--excuse")
-    run("export", 1, "--into", "list.csv", "--out", "filled.csv")
+    run("export", 1, "--into", "list.csv", "--out", "filled.csv", status=1)
     said = capsys.readouterr().out
     assert "Only Blackboard's receipt" in said and "is excused, but has 55 there" in said
-    assert Path("filled.csv").read_bytes() == Path("list.csv").read_bytes()
+    assert not Path("filled.csv").exists()
+
+
+def test_a_name_is_found_in_either_order_and_a_slip_gets_the_closest(folder, capsys):
+    roster = 'id,name\n1,Li Wei\n2,Wei Li\n3,Ann Oh\n4,Bo Oh\n5,"García, José"\n'
+    run("init", ".", "--roster", written(roster))
+    for typed, key in [("José García", 5), ("jose garcia", 5), ("Wei Li", 2), ("Oh, Ann", 3)]:
+        run("adjust", 1, typed, "--excuse")
+        assert f"({key}), who now has no mark (excused)" in capsys.readouterr().out
+    for typed, says in [("García", "closest: García, José (5)"), ("Li, Wei", "fits several")]:
+        run("adjust", 1, typed, "--excuse", status=1)
+        assert says in capsys.readouterr().err
+
+
+def test_a_sheet_can_be_marked_without_its_ids(deliver):
+    deliver({"one_11_701_a.ipynb": ["1"]})
+    run("sheet", 1, "bound")
+    (row,) = rows_of(Path("marking", f"{NAME}-bound.csv"))
+    run("import", 1, written(f"answer,points,comment,row_code\n1,7,,{row['row_code']}\n"))
+    assert column("bound") == {"11": "7"}

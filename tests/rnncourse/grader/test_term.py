@@ -73,7 +73,7 @@ def test_a_term_on_canvas(folder, handouts, tmp_path, capsys):
     said = capsys.readouterr().out.partition("These need a person")[2]
     assert "p.jpg is not a notebook" in said and "adjust a1_rnn 13 --handed-in" in said
     (stray,) = (key for key in grades() if key.startswith("unknown-"))
-    assert f"{stray}: Whose is it?" in said and grades()["16"]["status"] == "missing"
+    assert f"({stray}): Whose is it?" in said and grades()["16"]["status"] == "missing"
     run("mark", 1, stray, "bound", 4, "--comment", "For Six.")
     run("assign", 1, stray, "six")
     run("adjust", 1, "13", "--handed-in", "2026-03-04 09:00")
@@ -87,7 +87,7 @@ def test_a_term_on_canvas(folder, handouts, tmp_path, capsys):
     all_right = fill_sheet("leaking", tmp_path / "other.csv", dict.fromkeys(grades(), (10, "")))
     run("import", 1, mine, all_right)
     run("import", 1, theirs, status=1)
-    assert "1002's bound was marked meanwhile" in capsys.readouterr().err
+    assert "(1002) was marked meanwhile" in capsys.readouterr().err
 
     download["onestudent_1002_7009_final.ipynb"] = work(first, "One's, anew.", **slip)
     archive.write_bytes(zipped(download))
@@ -119,7 +119,14 @@ def test_a_term_on_canvas(folder, handouts, tmp_path, capsys):
             for name in returned.namelist()
             if name.endswith(".ipynb")
         }
-    for comment, owner in [("For One.", "one"), ("For Six.", "six"), ("lateness cost 10", "three")]:
+    for comment, owner in [
+        ("For One.", "one"),
+        ("a right one in its place", "one"),
+        ("For Six.", "six"),
+        ("In the gradebook, that is 47 of 50.", "six"),
+        ("lateness cost 10", "three"),
+        ("extension, until 2026-03-03 23:59", "three"),
+    ]:
         assert [name.partition("student")[0] for name in texts if comment in texts[name]] == [owner]
 
 
