@@ -13,7 +13,7 @@ from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import Encoder
 from rnnlib.probe.model import Model, run_model
 from rnnlib.probe.predict import are_classes, are_probs, outputs_of
-from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.run import GradientNorms, Run, Target
 from rnnlib.probe.traces import Trace, index_among
 from rnnlib.threads import single_threaded
 
@@ -114,7 +114,7 @@ def output_gradients(
     first: int = 0,
     answer: int | None = None,
     softmax: bool | None = None,
-) -> Gradients:
+) -> GradientNorms:
     """Differentiate the log probability of `answer` or the likeliest class, or a plain sum."""
     row = outputs_of(model, run, slice(position, position + 1))
     if np.isnan(row).any():
@@ -133,7 +133,7 @@ def output_gradients(
     return _checked(model.gradients(run, Target(position, None, pick), first), pick(row)[0])
 
 
-def _checked(found: Gradients, shown: float) -> Gradients:
+def _checked(found: GradientNorms, shown: float) -> GradientNorms:
     if not np.isclose(found.value, shown, rtol=0.02, atol=0.02, equal_nan=True):
         raise ValueError(
             f"Run again for its gradient, the model gives {found.value:.3g} where it gave "

@@ -9,13 +9,13 @@ from torch import Tensor
 from rnnlib.arrays import leaves, to_numpy
 from rnnlib.nn.calls import Call
 from rnnlib.probe.callers import Caller
-from rnnlib.probe.recording import Batch
+from rnnlib.probe.recording import RecordedBatch
 
 
 class LatestCall(NamedTuple):
     """What is remembered of a module's latest call."""
 
-    batch: Batch
+    batch: RecordedBatch
     caller: Caller
     state: dict[Any, Tensor]  # a copy of the last step's
     round: int  # how often the first module had begun a sequence

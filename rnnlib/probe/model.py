@@ -13,7 +13,7 @@ from rnnlib.probe.backends import weights
 from rnnlib.probe.backends.cells import CellModel
 from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import EMPTY, Encoder, Inputs, Split, Tokenizer, names_by_id
-from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.run import GradientNorms, Run, Target
 from rnnlib.probe.traces import Trace, index_among
 from rnnlib.scratch.lstm_steps import lstm_step
 from rnnlib.threads import single_threaded
@@ -49,7 +49,7 @@ class Model(Protocol):
     def outputs(self, run: Run, steps: slice = ...) -> Array | None:
         """Return `(time, outputs)` as the model gives them, with NaN where it gives none."""
 
-    def gradients(self, run: Run, target: Target, first: int) -> Gradients:
+    def gradients(self, run: Run, target: Target, first: int) -> GradientNorms:
         """Backpropagate from `target` as far as step `first`, with which the result begins."""
 
     def generate(self, run: Run, step: int, edits: Sequence[Edit]) -> Generator[Array, str, None]:
@@ -214,11 +214,11 @@ def _as_module(model: Any, tokenizer: Tokenizer | None, call: Any, module: str |
         )
     from rnnlib.probe.backends.calling import Assembled  # these load torch
     from rnnlib.probe.backends.modules import ModuleModel
-    from rnnlib.probe.backends.runner import Runner
+    from rnnlib.probe.backends.runner import ModuleRunner
 
     whole = Assembled(model.layer, model.embedding, model.head) if is_reader else model
     is_ours = _is_module(model, "rnnlib.nn", "LanguageModel")
-    return ModuleModel(Runner(whole, call, module, takes_any_id=is_ours), tokenizer)
+    return ModuleModel(ModuleRunner(whole, call, module, takes_any_id=is_ours), tokenizer)
 
 
 def _is_module(model: Any, package: str = "torch.nn", kind: str = "Module") -> bool:

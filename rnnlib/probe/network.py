@@ -18,7 +18,7 @@ Pack = Callable[[list[list[Signals]]], Signals]
 
 
 @dataclass(frozen=True)
-class Network:
+class CellNetwork:
     """`layers[depth]` holds one cell, or two if the layer also reads backward."""
 
     layers: Sequence[Sequence[Cell]]

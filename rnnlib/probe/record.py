@@ -16,7 +16,7 @@ from rnnlib.nn.calls import MODES, Call, expect_eager, recurrent_modules
 from rnnlib.probe.callers import Caller, find_caller
 from rnnlib.probe.edit import Edit, expect_unit
 from rnnlib.probe.joining import LatestCall
-from rnnlib.probe.recording import Batch, Recording
+from rnnlib.probe.recording import RecordedBatch, Recording
 from rnnlib.probe.replay import run_stepwise, signals_of
 from rnnlib.probe.traces import index_among
 from rnnlib.taps import listeners, listening
@@ -125,7 +125,7 @@ class Recorder(TorchFunctionMode):
         self._latest[caller.name] = LatestCall(batch, caller, copies, self._round, last[0])
         return result
 
-    def _begin_call(self, caller: Caller, call: Call) -> Batch:
+    def _begin_call(self, caller: Caller, call: Call) -> RecordedBatch:
         layers = zip(*(part.chunk(len(call.weights)) for part in call.state), strict=True)
         initial = [
             {
@@ -143,9 +143,11 @@ class Recorder(TorchFunctionMode):
                     batch.order = to_numpy(each.unsorted_indices)
         return batch
 
-    def _begin(self, name: str, initial: list[Any], size: int) -> Batch:
+    def _begin(self, name: str, initial: list[Any], size: int) -> RecordedBatch:
         batches = self.recording.batches
-        batch = Batch([e for e in self.edits if e.module in (None, name)], initial, size=size)
+        batch = RecordedBatch(
+            [e for e in self.edits if e.module in (None, name)], initial, size=size
+        )
         batches.setdefault(name, []).append(batch)
         self._expect_edits_to_name(list(batches))
         self._round += name == next(iter(batches))  # when the first module starts over, all do
@@ -191,7 +193,7 @@ class Recorder(TorchFunctionMode):
         batch.steps[name] += len(steps)
         return values
 
-    def _keep(self, batch: Batch, depth: int, signals: Signals) -> None:
+    def _keep(self, batch: RecordedBatch, depth: int, signals: Signals) -> None:
         for name, values in signals.items():
             if self.signals is None or name in self.signals:
                 batch.pieces[depth].setdefault(name, []).append(to_numpy(values))

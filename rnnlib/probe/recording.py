@@ -13,7 +13,7 @@ from rnnlib.probe.traces import Trace, index_among
 
 
 @dataclass
-class Batch:
+class RecordedBatch:
     """One batch of sequences that a module read, in as many pieces as there were calls."""
 
     edits: Sequence[Edit]
@@ -64,7 +64,7 @@ class Recording(Mapping[str, Trace]):
     """For each recurrent submodule that ran: the top layer's Trace of its latest batch."""
 
     def __init__(self) -> None:
-        self.batches: dict[str, list[Batch]] = {}
+        self.batches: dict[str, list[RecordedBatch]] = {}
 
     def __getitem__(self, name: str) -> Trace:
         return self.layers(name)[-1]
@@ -93,7 +93,7 @@ class Recording(Mapping[str, Trace]):
         traces = (layers[index_among("layer", layer, len(layers))] for layers in batches)
         return [trace.sequence(k) for trace in traces for k in range(trace.shape[1])]
 
-    def _of(self, name: str) -> list[Batch]:
+    def _of(self, name: str) -> list[RecordedBatch]:
         if name not in self.batches:
             ran = (
                 f"These did: {', '.join(map(repr, self))}."

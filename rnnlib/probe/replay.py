@@ -11,7 +11,7 @@ from rnnlib.cell import Cell, Override, Signals, unchanged
 from rnnlib.nn.builtin import cells_of, recompute_gates
 from rnnlib.nn.calls import Call
 from rnnlib.probe.edit import Edit
-from rnnlib.probe.network import Network, side_by_side
+from rnnlib.probe.network import CellNetwork, side_by_side
 from rnnlib.probe.traces import index_among
 
 
@@ -63,7 +63,7 @@ def run_stepwise(
         ]
         state = [[part[depth * len(cells) + k] for part in call.state] for k in range(len(cells))]
         marked = torch.cat([xs, _real(call).to(xs)], dim=-1)
-        layer = Network([list(map(_skipping_padding, cells))])
+        layer = CellNetwork([list(map(_skipping_padding, cells))])
         layers += layer.unroll(marked, [state], own, first_step, pack)
     state_after = [torch.stack(part) for part in zip(*last, strict=True)]
     return call.result_of(call.unpadded(layers[-1]["h"].clone()), state_after), layers, steps

@@ -46,7 +46,7 @@ class Target(NamedTuple):
     pick: Callable[[Any], Any]  # returns (batch,)
 
 
-class Gradients(NamedTuple):
+class GradientNorms(NamedTuple):
     """The target's value, and the norm of its gradient at each step that was run."""
 
     value: float

@@ -9,8 +9,8 @@ import numpy as np
 from rnnlib.arrays import Array, cast_like, to_numpy
 from rnnlib.cell import Cell, Signals
 from rnnlib.probe.edit import Edit, edited
-from rnnlib.probe.network import Network, State, side_by_side
-from rnnlib.probe.run import Gradients, Target
+from rnnlib.probe.network import CellNetwork, State, side_by_side
+from rnnlib.probe.run import GradientNorms, Target
 
 EPSILON = 1e-6
 
@@ -29,8 +29,8 @@ def backward(
 
 
 def autograd(
-    network: Network, xs: Array, state: State, edits: Sequence[Edit], first: int, target: Target
-) -> Gradients:
+    network: CellNetwork, xs: Array, state: State, edits: Sequence[Edit], first: int, target: Target
+) -> GradientNorms:
     """Run `(time, 1, input)` from step `first`, and take the gradient of `target`."""
     import torch
 
@@ -51,12 +51,14 @@ def autograd(
         value = target.pick(layers[target.depth or 0][target.position - first])
         names = [] if edits else sorted({"h", *network.layers[0][0].carries} & {*layers[-1][0]})
         (dxs,), states = backward(value, [inputs], layers[-1], names)
-    return Gradients(value.item(), np.linalg.norm(dxs[:, 0], axis=-1), states if names else None)
+    return GradientNorms(
+        value.item(), np.linalg.norm(dxs[:, 0], axis=-1), states if names else None
+    )
 
 
 def finite_differences(
-    network: Network, xs: Array, state: State, edits: Sequence[Edit], first: int, target: Target
-) -> Gradients:
+    network: CellNetwork, xs: Array, state: State, edits: Sequence[Edit], first: int, target: Target
+) -> GradientNorms:
     """Do as `autograd` does, for one NumPy cell, with finite differences in each step."""
     cell = network.with_weights(lambda weights: weights.astype(float)).layers[0][0]
     steps, states = range(first, first + len(xs)), [[part.astype(float) for part in state[0][0]]]
@@ -73,7 +75,7 @@ def finite_differences(
         new_state = np.concatenate([signals[name] for name in cell.carries], axis=1)
         up, down = np.split(target.pick(signals) if dstate is None else new_state @ dstate, 2)
         dxs[t], dstate = np.split((up - down) / (2 * EPSILON), splits[:1])
-    return Gradients(target.pick(history[-1]).item(), np.linalg.norm(dxs, axis=-1), None)
+    return GradientNorms(target.pick(history[-1]).item(), np.linalg.norm(dxs, axis=-1), None)
 
 
 def _handing_on(cell: Cell) -> Cell:

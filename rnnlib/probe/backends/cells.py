@@ -14,8 +14,8 @@ from rnnlib.probe.backends.isolation import RandomState, control_generator
 from rnnlib.probe.edit import Edit, expect_within
 from rnnlib.probe.equations import agree, standard_update
 from rnnlib.probe.inputs import EMPTY, Inputs, Text, Tokenizer, series_in, shared_start
-from rnnlib.probe.network import Network, State
-from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.network import CellNetwork, State
+from rnnlib.probe.run import GradientNorms, Run, Target
 from rnnlib.probe.traces import Trace
 from rnnlib.text.vocabulary import UNKNOWN
 
@@ -26,7 +26,7 @@ Head = Callable[[Any], Any]  # it gives an array for an array, and a tensor for 
 class CellModel:
     """A copy of a model's layers, what lies round them, and how the original is called."""
 
-    network: Network
+    network: CellNetwork
     tokenizer: Tokenizer | None = None
     table: Array | None = None  # the embedding. Without one, ids are read as one-hot
     head: Head | None = None
@@ -121,7 +121,7 @@ class CellModel:
         """Return `(time, outputs)`, or None if there is no head."""
         return self.head(run.traces[-1]["h"][steps, 0]) if self.head else None
 
-    def gradients(self, run: Run, target: Target, first: int) -> Gradients:
+    def gradients(self, run: Run, target: Target, first: int) -> GradientNorms:
         """Backpropagate from `target` as far as step `first`, with which the result begins."""
         network, head = self.network, self.head or (lambda h: h)
         stop = None if network.is_bidirectional else target.position + 1

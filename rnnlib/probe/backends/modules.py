@@ -14,7 +14,7 @@ from rnnlib.nn.calls import recurrent_modules
 from rnnlib.probe.backends.backprop import backward
 from rnnlib.probe.backends.calling import call_on, first_output, like_weights, tracked_inputs
 from rnnlib.probe.backends.isolation import Snapshot, control_generator
-from rnnlib.probe.backends.runner import INPUT_ERRORS, Result, Runner
+from rnnlib.probe.backends.runner import INPUT_ERRORS, ModuleRunner, RecordedRun
 from rnnlib.probe.backends.trials import (
     NOT_REPEATABLE,
     Behaviour,
@@ -24,7 +24,7 @@ from rnnlib.probe.backends.trials import (
 )
 from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import EMPTY, LAYOUTS, Inputs, Text, Tokenizer, series_in
-from rnnlib.probe.run import Gradients, Run, Target
+from rnnlib.probe.run import GradientNorms, Run, Target
 from rnnlib.probe.traces import Trace
 
 PREFIX_STEPS = 60_000  # in all the prefixes of one input, for a model that answers only at the end
@@ -35,7 +35,7 @@ class ModuleModel:
 
     cells, has_control = None, True
 
-    def __init__(self, runner: Runner, tokenizer: Tokenizer | None) -> None:
+    def __init__(self, runner: ModuleRunner, tokenizer: Tokenizer | None) -> None:
         self._runner, self._tokenizer, self._is_settled = runner, tokenizer, False
         self._behaviour: Behaviour | None = None
         layers = recurrent_modules(runner.model).values()
@@ -87,7 +87,7 @@ class ModuleModel:
         runner, behaviour = self._runner, self._examined(inputs, must_repeat=bool(edits))
         result = runner.record(runner.forward(inputs), edits)
         same = earlier.kept if earlier and inputs.tokens == earlier.inputs.tokens else None
-        if earlier and not edits and isinstance(same, Result) and are_equal(result, same):
+        if earlier and not edits and isinstance(same, RecordedRun) and are_equal(result, same):
             return earlier
         batches = result.recording.batches
         count = len(batches[runner.module or ""])
@@ -115,7 +115,7 @@ class ModuleModel:
         is_h = run.outputs.shape == h.shape and np.allclose(run.outputs[-1], h[-1], atol=1e-6)
         return None if is_h else rows  # it has no head
 
-    def gradients(self, run: Run, target: Target, first: int) -> Gradients:
+    def gradients(self, run: Run, target: Target, first: int) -> GradientNorms:
         """Backpropagate from `target` to the model's inputs, or to its embedding's outputs."""
         runner, inputs, top = self._runner, run.inputs, run.traces[-1]
         if self._examined(inputs, must_repeat=True).time_axis is None and target.depth is None:
@@ -146,7 +146,7 @@ class ModuleModel:
                 f"the {len(inputs)} steps, so its gradient cannot be split by step."
             )
         norms = np.linalg.norm(flat.reshape(len(inputs), -1), axis=1)
-        return Gradients(value.item(), norms[first:], states[first:] if state else None)
+        return GradientNorms(value.item(), norms[first:], states[first:] if state else None)
 
     def generate(self, run: Run, step: int, edits: Sequence[Edit]) -> Generator[Array, str, None]:
         """Yield the outputs at `step`, and then those after each token, by reading it all again."""
@@ -198,7 +198,7 @@ class ModuleModel:
         return rows
 
 
-def _misalignment(inputs: Inputs, result: Result, behaviour: Behaviour) -> str:
+def _misalignment(inputs: Inputs, result: RecordedRun, behaviour: Behaviour) -> str:
     (steps, batch, _), count = result.traces[0].shape, len(inputs)
     if (steps, batch) == (1, count) and count > 1:
         return (

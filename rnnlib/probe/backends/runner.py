@@ -26,7 +26,7 @@ from rnnlib.text.vocabulary import UNKNOWN
 INPUT_ERRORS = (AssertionError, IndexError, RuntimeError, TypeError, ValueError)
 
 
-class Result(NamedTuple):
+class RecordedRun(NamedTuple):
     """The chosen submodule's layers, the model's first output, and all that was recorded."""
 
     traces: list[Trace]
@@ -40,7 +40,7 @@ class Result(NamedTuple):
 
 
 @dataclass(eq=False)
-class Runner:
+class ModuleRunner:
     """Each run is in evaluation mode, from the model's present state, with the same random draws.
 
     Afterwards the model and the global generators are as they were.
@@ -105,13 +105,13 @@ class Runner:
         finally:
             snapshot.restore()
 
-    def record(self, forward: Callable[[], Any], edits: Sequence[Edit] = ()) -> Result:
+    def record(self, forward: Callable[[], Any], edits: Sequence[Edit] = ()) -> RecordedRun:
         """Record one run."""
         with self.isolated(recorder := self.recorder(edits)):
             output = as_array(forward())
         return self._result(recorder, output)
 
-    def attempt(self, inputs: Inputs) -> Result | Exception:
+    def attempt(self, inputs: Inputs) -> RecordedRun | Exception:
         """Record one run, or return the error with which the model refuses its input."""
         forward, recorder = self.forward(inputs), self.recorder(())
         try:
@@ -127,9 +127,9 @@ class Runner:
         with self.isolated(self.recorder(due, signals=()) if due else None, snapshot):
             return as_array(forward())
 
-    def _result(self, recorder: Recorder, output: Array | None) -> Result:
+    def _result(self, recorder: Recorder, output: Array | None) -> RecordedRun:
         recorder.check()
         if not (ran := [name for name in recorder.names.values() if name in recorder.recording]):
             raise ValueError("No recurrent layer of this model ran. Does call= use another model?")
         self.module = ran[-1] if self.module is None else self.module
-        return Result(recorder.recording.layers(self.module), output, recorder.recording)
+        return RecordedRun(recorder.recording.layers(self.module), output, recorder.recording)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rnnlib.probe.backends.runner import Result, Runner
+from rnnlib.probe.backends.runner import ModuleRunner, RecordedRun
 from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import Inputs, Series, Text
 
@@ -27,7 +27,9 @@ class Behaviour(NamedTuple):
     misalignment: str = ""  # why its steps are not the input's, though they are as many
 
 
-def choose_layout(runner: Runner, readings: Sequence[Reading], layouts: Sequence[str]) -> Reading:
+def choose_layout(
+    runner: ModuleRunner, readings: Sequence[Reading], layouts: Sequence[str]
+) -> Reading:
     """Set the layout, and return the reading, with which the first layer gets each step in turn."""
 
     def received(inputs: Inputs) -> tuple[int, int] | None:
@@ -65,7 +67,7 @@ def choose_layout(runner: Runner, readings: Sequence[Reading], layouts: Sequence
     return inputs
 
 
-def examine(runner: Runner, inputs: Inputs) -> Behaviour | None:
+def examine(runner: ModuleRunner, inputs: Inputs) -> Behaviour | None:
     """Run twice on the same input, and once on a shorter one. None says that it showed nothing."""
     inputs = inputs[:TRIAL_STEPS]
     whole, again = (runner.record(runner.forward(inputs)) for _ in range(2))
@@ -87,14 +89,14 @@ def examine(runner: Runner, inputs: Inputs) -> Behaviour | None:
     return found
 
 
-def are_equal(a: Result, b: Result) -> bool:
+def are_equal(a: RecordedRun, b: RecordedRun) -> bool:
     """Say whether two runs gave the very same numbers."""
     ours, theirs = ([*each.traces[-1].values(), each.output] for each in (a, b))
     pairs = zip(ours, theirs, strict=True)
     return all(x is y or np.array_equal(x, y, equal_nan=True) for x, y in pairs)  # type: ignore[arg-type]
 
 
-def _begins(whole: Result, shorter: Result | Exception) -> bool:
+def _begins(whole: RecordedRun, shorter: RecordedRun | Exception) -> bool:
     """Say whether a run that is one step shorter is the start of the whole one."""
     if isinstance(shorter, Exception):
         return False
@@ -103,7 +105,9 @@ def _begins(whole: Result, shorter: Result | Exception) -> bool:
     return start.shape == other.shape and np.allclose(start, other, atol=1e-5)
 
 
-def _axis_moved_by_last_step(runner: Runner, inputs: Inputs, whole: Result) -> int | None:
+def _axis_moved_by_last_step(
+    runner: ModuleRunner, inputs: Inputs, whole: RecordedRun
+) -> int | None:
     """With only one length to try, time is the axis whose end alone feels an edit at the end."""
     top, count = whole.traces[-1], len(inputs)
     if count not in whole.shape:

@@ -9,27 +9,27 @@ import numpy as np
 from rnnlib.arrays import Array, cast_like, to_numpy
 from rnnlib.cell import Cell
 from rnnlib.probe.backends.cells import CellModel, Head
-from rnnlib.probe.network import Network
+from rnnlib.probe.network import CellNetwork
 from rnnlib.scratch.rnn_steps import rnn_step
 
 
-def of_cell(cell: Cell, activation: str | None = None) -> Network:
+def of_cell(cell: Cell, activation: str | None = None) -> CellNetwork:
     """Return a network of one cell."""
-    network = Network([[cell]], activation=activation)
+    network = CellNetwork([[cell]], activation=activation)
     return network.with_weights(lambda w: w.detach().clone() if hasattr(w, "detach") else w.copy())
 
 
-def of_rnn(params: dict[str, Array]) -> Network:
+def of_rnn(params: dict[str, Array]) -> CellNetwork:
     """Return the network of a `scratch.RNN`."""
     return of_cell(Cell(lambda *arguments: {"h": rnn_step(*arguments)}, params, "h"), "tanh")
 
 
-def of_builtin(mode: str, layers: list[list[dict[str, Any]]]) -> Network:
+def of_builtin(mode: str, layers: list[list[dict[str, Any]]]) -> CellNetwork:
     """Return PyTorch's cells of one `mode`, given their weights by layer and direction."""
     from rnnlib.nn.builtin import cells_of, lstm_signals
 
     dtype = to_numpy(layers[0][0]["W"]).dtype
-    network = Network(
+    network = CellNetwork(
         cells_of(mode, layers),
         precision=dtype if dtype == np.float16 else None,
         shortcut=lstm_signals if mode == "LSTM" and len(layers[0]) == 1 else None,

@@ -10,7 +10,7 @@ from rnnlib.probe.backends.cells import CellModel
 from rnnlib.probe.backends.weights import of_builtin
 from rnnlib.probe.inputs import Inputs, Text
 from rnnlib.probe.model import Model
-from rnnlib.probe.network import Network
+from rnnlib.probe.network import CellNetwork
 from rnnlib.probe.predict import logits_of
 from rnnlib.text import Vocabulary
 
@@ -43,7 +43,7 @@ def with_builtin_cells(model: Model) -> CellModel | None:
     return replace(cells, network=builtin, is_custom=False) if is_alike else None
 
 
-def _from_named_weights(network: Network) -> Network | None:
+def _from_named_weights(network: CellNetwork) -> CellNetwork | None:
     p, size = network.layers[0][0].params, network.hidden_size
     mode = "GRU" if "W_z" in p else "LSTM" if "W_c" in p else "RNN_TANH"
     weights = {}
@@ -62,7 +62,7 @@ def _from_named_weights(network: Network) -> Network | None:
     return of_builtin(mode, [[weights]])
 
 
-def serialise_network(builtin: Network) -> dict[str, Any]:
+def serialise_network(builtin: CellNetwork) -> dict[str, Any]:
     """Return a built-in network's weights for the browser."""
     layers = []
     for (cell,) in builtin.layers:
