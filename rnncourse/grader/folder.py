@@ -53,6 +53,7 @@ class ClassFolder:
                 raise CourseError(f"Fix {root / NBGRADER_SETTINGS}: {error!r}.") from None
         self.config.CourseDirectory.root = str(root)
         self.course = CourseDirectory(config=self.config)
+        self.submitted: Path = root / self.course.submitted_directory
 
     @classmethod
     def around(cls, place: Path) -> Self:
@@ -99,10 +100,8 @@ class ClassFolder:
 
     def students_with_files(self, assignment: str) -> list[str]:
         """Return the ids that have a folder under `submitted`."""
-        folders = (self.root / self.course.submitted_directory).glob("*")
-        return sorted(
-            f.name for f in folders if self.path("submitted", assignment, f.name).is_dir()
-        )
+        keys = (each.name for each in self.submitted.glob("*"))
+        return sorted(key for key in keys if self.path("submitted", assignment, key).is_dir())
 
     def gradebook(self) -> Gradebook:
         """Open nbgrader's gradebook. Use it in a `with`."""

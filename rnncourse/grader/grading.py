@@ -30,10 +30,8 @@ def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str
 
     def is_current(key: str) -> bool:
         own, terms = HandedIn(folder, name, key), rules.of(key)
-        files, (fingerprint, outcome) = (
-            own.files(terms.handed_in),
-            records.stored(folder, name, key),
-        )
+        files = own.files(terms.handed_in)
+        fingerprint, outcome = records.stored(folder, name, key)
         # Canvas adds or drops LATE in a file's name when the due date there changes.
         has_its_name = outcome.file in ["", *(file.parts[-1] for file in files)]
         return has_its_name and fingerprint == _fingerprint(folder, name, own, files, terms)
@@ -91,6 +89,7 @@ def _fingerprint(
     for file in files:
         digest.update(file.digest + file.time.encode())
     digest.update(str(own.collected_at()).encode())
+    # The repr is part of stored fingerprints: a change to `Terms` would regrade these students.
     choosing = Terms(terms.count, terms.due, terms.late_penalty)
     if len(files) > 1 and choosing != Terms():
         digest.update(repr(choosing).encode())

@@ -68,9 +68,7 @@ def _checked(folder: ClassFolder, name: str, encoding: str | None) -> tuple[str,
             cases, exercise = assignment.hidden[question.name], question.exercise
             mark = score_here(question, cases, question.answer)
             if mark.fault:
-                raise CourseError(
-                    " ".join([f"{question.name} fails its own test.", *mark.sentences])
-                )
+                raise CourseError(f"{question.name} fails its own test. {' '.join(mark.sentences)}")
             for mistake in exercise.mistakes:
                 attempt(exercise, exercise.wrong_version(mistake), cases[0].arguments)
     except Exception as error:  # the source is a program, and the instructor's to fix
@@ -117,9 +115,8 @@ def _generate(folder: ClassFolder, name: str) -> None:
     try:
         GenerateAssignment(course, config=folder.config, log=log, force=True).start()
     except NbGraderException as error:
-        raise CourseError(
-            f"nbgrader could not release {name}.\n{said.getvalue() or error}"
-        ) from None
+        cause = said.getvalue() or error
+        raise CourseError(f"nbgrader could not release {name}.\n{cause}") from None
 
 
 def _zipped(release: Path, target: Path) -> Path:

@@ -40,7 +40,7 @@ def one_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = N
     """Return the key that an id, name or address stands for, by default among the whole class."""
     people = People(folder)
     if keys is None:
-        folders = (folder.root / folder.course.submitted_directory).glob("*")
+        folders = folder.submitted.glob("*")
         keys = sorted({*people.roster, *people.others, *(each.name for each in folders)})
     found = [wanted] if wanted in keys else people.find(wanted, keys)
     found = [key for key in found if key in people.roster] or found

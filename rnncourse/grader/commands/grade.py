@@ -5,12 +5,7 @@ from argparse import Namespace
 from rnncourse.errors import CourseError
 from rnncourse.grader import grading
 from rnncourse.grader.commands.assign import hand_over
-from rnncourse.grader.commands.common import (
-    list_what_is_open,
-    one_student,
-    report,
-    set_roster,
-)
+from rnncourse.grader.commands.common import list_what_is_open, one_student, report, set_roster
 from rnncourse.grader.commands.running import Runner, opened_with_limits
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin import intake

@@ -45,11 +45,9 @@ class Runner:
         if keys and args.no_isolation:
             unisolated.record(folder, assignment.name, keys)
         try:
-            graded = (
-                grading.grade(folder, assignment, keys, self._limits, args.jobs) if keys else ()
-            )
-            for _ in tqdm(graded, "Grading", len(keys), unit=" students", disable=not keys):
-                pass
+            if keys:
+                graded = grading.grade(folder, assignment, keys, self._limits, args.jobs)
+                list(tqdm(graded, "Grading", len(keys), unit=" students"))
         except KeyboardInterrupt:
             advice = "" if args.again else " Run the same command again to go on from here."
             print(f"Stopped. What was graded is saved.{advice}", file=sys.stderr)

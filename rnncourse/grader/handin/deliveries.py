@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,15 +56,15 @@ def read_delivery(source: Path) -> list[Delivered]:
     """Return every file, the oldest first, also those in students' own zips."""
     if not source.exists():
         raise CourseError(f"There is no {source.absolute()}. Name a folder, zip or notebook.")
-    found: Iterator[Delivered]
+    found: Iterable[Delivered]
     # One student's folder or zip, named alone, still says whose it is.
     around = tuple(part for part in source.resolve().parts[-2:] if origin_of([part]).platform)
     if source.is_dir():
-        found = (_from_disk(p, around + p.relative_to(source).parts) for p in _files_under(source))
+        found = (read_file(p, around + p.relative_to(source).parts) for p in _files_under(source))
     elif source.suffix.lower() == ".zip":
         found = _from_class_zip(source, around)
     else:
-        found = (_from_disk(path, (*around, source.name)) for path in [source.resolve()])
+        found = [read_file(source.resolve(), (*around, source.name))]
     files, total = list[Delivered](), 0
     for file in (inner for outer in found for inner in _unpacked(outer, MAX_NESTING, 1)):
         files.append(file)
@@ -75,11 +75,6 @@ def read_delivery(source: Path) -> list[Delivered]:
     return files
 
 
-def read_file(path: Path) -> Delivered:
-    """Read one submitted file, under the same rules."""
-    return _from_disk(path, (path.name,))
-
-
 def _files_under(folder: Path) -> list[Path]:
     paths = [p for p in folder.rglob("*") if not is_clutter(p.relative_to(folder).parts)]
     _expect_within_limits(folder, len(paths), 0)
@@ -87,7 +82,9 @@ def _files_under(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: (path.lstat().st_mtime, path))
 
 
-def _from_disk(path: Path, parts: tuple[str, ...]) -> Delivered:
+def read_file(path: Path, parts: tuple[str, ...] = ()) -> Delivered:
+    """Read one submitted file. `parts` is its path in the download, by default its name alone."""
+    parts = parts or (path.name,)
     if path.is_symlink():  # it could lead to the solutions
         return Delivered(parts, problem="is a link, and not a file")
     if path.is_dir():

@@ -73,11 +73,8 @@ class Handovers:
         """Undo a row's last handover. Whatever its accounts have sent since goes back with it."""
         if not (records := self._records(row)):
             return None
-        handover, own, people = (
-            Handover(**read_json(records[-1])),
-            self._of(row),
-            People(self._folder),
-        )
+        handover = Handover(**read_json(records[-1]))
+        own, people = self._of(row), People(self._folder)
         own.add_from(records[-1].parent)
         digests = {file.digest for file in own.files()}
         accounts = {file.origin.account for file in own.files()} - {""}

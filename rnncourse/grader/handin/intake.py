@@ -47,10 +47,8 @@ def take_in(
             'needs a column of groups, which --column group="HEADING" can name.'
         )
     claims = identify(files, assignment, list(people.roster.values()), sheet.logins)
-    by_student, earlier = (
-        defaultdict(list),
-        cache(lambda k: HandedIn(folder, assignment, k).files()),
-    )
+    by_student = defaultdict(list)
+    earlier = cache(lambda key: HandedIn(folder, assignment, key).files())
     for file, claim in zip(files, claims, strict=True):
         if owner:
             people.remember(file, claim.student.key, people.note(owner))

@@ -85,14 +85,13 @@ class People:
 
     def _as_known(self, student: Student, listed: Sequence[Student]) -> Student:
         """Someone who has handed in keeps their id, when a new list gives them another."""
-        submitted = self._folder.root / self._folder.course.submitted_directory
         same = [
             known
             for known in (self.others | self.roster).values()
             if known.email.casefold() == student.email.casefold() != ""
             or known.canvas == student.canvas != ""
         ]
-        same = [known for known in same if (submitted / known.key).exists()]
+        same = [known for known in same if (self._folder.submitted / known.key).exists()]
         if len(same) != 1 or any(same[0].key == each.key for each in listed):
             return student
         return replace(student, id=same[0].id, aliases=(student.id, *student.aliases))

@@ -111,11 +111,8 @@ def _student_in(table: Table, row: list[str]) -> Student | None:
     ids = [each for each in given if each and not _PARTICIPANT.fullmatch(each)]
     numbered = [table.value(row, "participant"), *filter(_PARTICIPANT.fullmatch, given)]
     participant = [f"Participant {number}" for number in re.findall(r"\d+", " ".join(numbered))[:1]]
-    name, email, canvas = (
-        _name_in(table, row),
-        table.value(row, "email"),
-        table.value(row, "canvas"),
-    )
+    name = _name_in(table, row)
+    email, canvas = table.value(row, "email"), table.value(row, "canvas")
     # A participant's number changes with the assignment, so an address makes a better id.
     first, *others = [*(ids or filter(None, [email or canvas])), *participant] or [name]
     is_extra = {name.lower(), table.value(row, "last").lower()} & {*_CANVAS_EXTRAS}

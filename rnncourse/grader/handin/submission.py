@@ -86,16 +86,19 @@ def images_in(bundle: Any) -> Iterator[str]:
     """Yield a data URL for each picture in an attachment or an output. SVG can hold scripts."""
     for kind, data in bundle.items() if isinstance(bundle, dict) else ():
         if kind in ("image/png", "image/jpeg", "image/gif", "image/webp"):
-            code = "".join(map(str, data)) if isinstance(data, list) else str(data)
-            yield f"data:{kind};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', code)}"
+            yield f"data:{kind};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', join_lines(data))}"
+
+
+def join_lines(text: Any) -> str:
+    """Return a notebook's text as one string. A file may store it as a list of lines."""
+    return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
 def _cell(raw: dict[str, Any]) -> Cell:
-    source, label = raw.get("source") or "", ""
+    text, label = join_lines(raw.get("source") or ""), ""
     match raw:
         case {"metadata": {"nbgrader": {"grade_id": str(label)}}} | {"id": str(label)}:
             pass
-    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     text = text.encode(errors="replace").decode().replace("\r\n", "\n")  # no lone surrogates
     images = tuple(_images(raw.get("attachments")))
     return Cell(str(raw.get("cell_type")), text, label, images, raw.get("outputs"))

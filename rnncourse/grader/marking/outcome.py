@@ -15,7 +15,7 @@ from rnncourse.grader.handin.written import written_answers
 from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.marking.scoring import STOPS, Mark, score_code
 from rnncourse.grader.notes import Note
-from rnncourse.grader.setting.assignment import Assignment
+from rnncourse.grader.setting.assignment import Assignment, given_texts
 from rnncourse.grader.terms import BEST, LATEST, Terms
 
 GRADED, MISSING, UNREADABLE = "graded", "missing", "unreadable"
@@ -29,11 +29,6 @@ class Edition(NamedTuple):
 
     assignment: Assignment
     cells: Sequence[NotebookNode]
-
-    @property
-    def given(self) -> set[str]:
-        """The texts of the cells that are not for the student to change."""
-        return {cell.source.strip() for cell in self.cells if cell.id.startswith("given-")}
 
 
 @dataclass
@@ -58,12 +53,6 @@ class Outcome:
     marked_for: dict[str, str] = field(default_factory=dict)
 
     @property
-    def merit(self) -> tuple[bool, float, int]:
-        """What decides between two files that are both on time."""
-        points = sum(mark.points for mark in self.marks.values())
-        return self.status == GRADED, points, sum(map(bool, self.written.values()))
-
-    @property
     def counted(self) -> Delivered:
         """How the file that counts came."""
         return Delivered((*self.folders, self.file), time=self.time, arrived=self.arrived)
@@ -86,15 +75,14 @@ def grade_files(
     doubts = list(dict.fromkeys(file.doubt for file in files if file.doubt))
     if not usable:
         remarks += [Note("only-receipt")] * bool(files and not refused)
-        status = max(
-            (outcome.status for outcome in refused), default=UNREADABLE if files else MISSING
-        )
+        status = max((each.status for each in refused), default=UNREADABLE if files else MISSING)
         return Outcome(status, notes=remarks, doubts=doubts)
 
     def merit(outcome: Outcome) -> tuple[float, int, bool]:
         penalty = terms.penalty(outcome.counted, sum(assignment.points.values()))
         is_decided = not terms.late_penalty or terms.days_late(outcome.counted) is not None
-        return outcome.merit[1] - penalty, outcome.merit[2], is_decided
+        points = sum(mark.points for mark in outcome.marks.values())
+        return points - penalty, sum(map(bool, outcome.written.values())), is_decided
 
     numbers, why = _eligible(len(usable), terms.count)
     outcomes = {k: _grade(editions, *usable[k - 1], limits) for k in reversed(numbers)}
@@ -169,7 +157,7 @@ def _grade(
     code = [cell.source for cell in cells if cell.is_code]
     marks, used_torch = score_code(assignment, code, limits)
     texts = {cell.source.strip() for cell in cells}
-    theirs = max(editions, key=lambda each: len(texts & each.given))
+    theirs = max(editions, key=lambda each: len(texts & given_texts(each.cells)))
     if theirs is not editions[0] and any(mark.fault for mark in marks.values()):
         marks |= _better_marks(theirs.assignment, assignment, marks, code, limits)
     notes = [Note("uses-pytorch")] * used_torch
@@ -179,7 +167,7 @@ def _grade(
         if len(versions - {cell.source for cell in released}) > 1 and marks[question.name].fault:
             notes.append(Note("defined-twice", (question.name,)))
     handouts = [edition.cells for edition in editions]
-    given = {""}.union(*(edition.given for edition in editions))
+    given = {""}.union(*map(given_texts, handouts))
     own = [source for source in code if source.strip() not in given]
     written, has_other_prose = written_answers(cells, handouts, assignment.written)
     outcome = Outcome(GRADED, file.parts[-1], notes, marks, written, own)
@@ -196,7 +184,6 @@ def _better_marks(
     for name, mark in score_code(then, code, limits)[0].items():
         points = round(mark.points * now.points.get(name, 0) / (then.points[name] or 1), 2)
         if name in marks and points > marks[name].points:
-            better[name] = replace(
-                mark, points=points, sentences=[*mark.sentences, BY_THEIR_HANDOUT]
-            )
+            sentences = [*mark.sentences, BY_THEIR_HANDOUT]
+            better[name] = replace(mark, points=points, sentences=sentences)
     return better

@@ -109,12 +109,9 @@ class StudentProcess:
         self._outbox: queue.Queue[bytes] = queue.Queue()
         self._inbox: queue.Queue[bytes] = queue.Queue(1)
         self._killed = threading.Event()
-        pumps: dict[Any, tuple[Any, ...]] = {
-            _write: (process.stdin, self._outbox),
-            _read: (process.stdout, self._inbox, self._killed),
-        }
-        for pump, arguments in pumps.items():
-            threading.Thread(target=pump, args=arguments, daemon=True).start()
+        writing, reading = (process.stdin, self._outbox), (process.stdout, self._inbox)
+        threading.Thread(target=_write, args=writing, daemon=True).start()
+        threading.Thread(target=_read, args=(*reading, self._killed), daemon=True).start()
         self._watch = Stopwatch(START_SECONDS, [])
         own_limits = {
             "memory": self._limits.megabytes * 2**20,

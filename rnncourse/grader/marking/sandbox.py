@@ -47,16 +47,7 @@ class Sandbox:
 
     def command(self) -> list[str]:
         """Return the command that starts the worker."""
-        return [
-            *self.wrapper,
-            sys.executable,
-            "-B",
-            "-X",
-            "utf8",
-            "-c",
-            _START,
-            str(INSTALLED_IN),
-        ]
+        return [*self.wrapper, sys.executable, "-B", "-Xutf8", "-c", _START, str(INSTALLED_IN)]
 
     def environment(self, scratch: str) -> dict[str, str]:
         """Return the variables that it gets. The instructor's own may hold keys and tokens."""

@@ -111,5 +111,5 @@ def _judge(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt
         return Mark(question.points)
     raised = any(tried.error for tried in replay.attempts)
     fault = result.mistake or ("raises an error" if raised else "wrong in some other way")
-    points, reason = question.credit_and_reason(replay, result.mistake)
+    points, reason = question.partial_credit(replay, result.mistake)
     return Mark(points, fault, result.sentences, reason)

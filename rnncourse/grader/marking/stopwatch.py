@@ -24,7 +24,7 @@ class Stopwatch:
 
     @property
     def since_last_look(self) -> float:
-        """In seconds."""
+        """The seconds since the last poll."""
         return time.monotonic() - self._looked
 
     def has_run_out(self, family: Sequence[Any]) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from rnncourse.grader.handin.submission import Cell, images_in
-from rnncourse.grader.setting.assignment import Assignment
+from rnncourse.grader.handin.submission import Cell, images_in, join_lines
+from rnncourse.grader.setting.assignment import Assignment, given_texts
 
 LONGEST_TEXT = 6000  # characters of one cell's output
 MOST_IMAGE_CHARACTERS = 5 * 10**6  # for one notebook
@@ -24,7 +24,7 @@ class Shown(NamedTuple):
 
 def evidence(assignment: Assignment, cells: Sequence[Cell]) -> list[Shown]:
     """Return the student's own code, and any given cell that has an output. It has no names."""
-    given = {cell.source.strip() for cell in assignment.cells if cell.id.startswith("given-")}
+    given = given_texts(assignment.cells)
     checks = {cell.source for cell in assignment.cells if cell.id in assignment.points}
     shown, room = [], MOST_IMAGE_CHARACTERS
     for cell in (cell for cell in cells if cell.is_code):
@@ -47,17 +47,13 @@ def _outputs(outputs: Any) -> Iterator[tuple[str, str]]:
     for output in outputs if isinstance(outputs, list) else ():
         match output:
             case {"text": text}:
-                yield _joined(text), ""
+                yield join_lines(text), ""
             case {"ename": name, "evalue": value}:
                 yield f"{name}: {value}\n", ""
             case {"data": dict(bundle)} if image := next(images_in(bundle), ""):
                 yield "", image
             case {"data": {"text/plain": text}}:
-                yield _joined(text) + "\n", ""
-
-
-def _joined(text: Any) -> str:
-    return "".join(map(str, text)) if isinstance(text, list) else str(text)
+                yield join_lines(text) + "\n", ""
 
 
 def _shortened(text: str) -> str:

@@ -63,12 +63,9 @@ def fill(table: Table, assignment: str, rows: Sequence[Row]) -> Filled:
     for row in (row for row in rows if row.terms.excused or row.is_held):
         found = _entry_of(row, index)
         if found and number_in(mark := body[listed[found]][column]) is not None:
-            if row.terms.excused:
-                remarks.append(
-                    f"{row.student} is excused, but has {mark} there. Remove it by hand."
-                )
-            else:
-                remarks.append(f"{row.student} is held back, and keeps the {mark} that was there.")
+            excused = f"{row.student} is excused, but has {mark} there. Remove it by hand."
+            held = f"{row.student} is held back, and keeps the {mark} that was there."
+            remarks.append(excused if row.terms.excused else held)
     if claimed[None] and not values and any(student.participant for student in listed):
         remarks.append("Is this the right worksheet? Moodle's numbers differ for each assignment.")
     content = _with_values(table, column, values)

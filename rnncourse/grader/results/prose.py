@@ -37,9 +37,8 @@ def _mathml(tex: str, is_block: bool) -> str:
         tree = convert_to_element(known, display="block" if is_block else "inline")
     except Exception:  # it has an error of its own for each way of mistyping TeX
         return as_typed
-    for (
-        element
-    ) in tree.iter():  # its own writer lets HTML through `\text`, and links through `\href`
+    # The converter's own writer lets HTML through `\text`, and links through `\href`.
+    for element in tree.iter():
         element.text = element.text and html.unescape(element.text)
         element.attrib = {k: v for k, v in element.attrib.items() if k in _LAYOUT.split()}
     return tostring(tree, encoding="unicode", short_empty_elements=False)

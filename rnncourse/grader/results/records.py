@@ -91,15 +91,12 @@ def store(
         if entry.by_hand == UNMARKED:
             entry.grade.needs_manual_grade = entry.grade.auto_score is None
         elif before.status != WAITING:
-            then = (
-                before.marked_for.get(question, "")
-                if was_outdated
-                else _as_marked(before, question, entry)
-            )
+            then = _as_marked(before, question, entry)
+            if was_outdated:
+                then = before.marked_for.get(question, "")
             is_waiting = entry.by_hand[0] is None and entry.grade.auto_score is None
-            entry.grade.needs_manual_grade = is_waiting or then != _as_marked(
-                outcome, question, entry
-            )
+            is_changed = then != _as_marked(outcome, question, entry)
+            entry.grade.needs_manual_grade = is_waiting or is_changed
             outcome.marked_for[question] = then
     gradebook.db.commit()
     # Last, since this file is the sign that the student is done.

@@ -77,11 +77,8 @@ def take_back(folder: ClassFolder, assignment: Assignment, sheet: Table) -> tupl
                 student = People(folder)[key]
                 clashes.append(f"{where}: {student} was marked meanwhile, and keeps that mark.")
             elif changed:
-                entry.give(
-                    typed[0] if 0 in changed else None,
-                    typed[1] if 1 in changed else None,
-                    is_outdated,
-                )
+                points = typed[0] if 0 in changed else None
+                entry.give(points, typed[1] if 1 in changed else None, is_outdated)
                 entered += 1
         gradebook.db.commit()
     return entered, clashes

@@ -156,15 +156,11 @@ def open_matters(standing: Sequence[Row]) -> dict[str, list[Row]]:
 
 def counted_file(folder: ClassFolder, assignment: str, row: Row) -> Delivered | None:
     """Return the notebook that counts, or None if it has changed since it was graded."""
-    outcome = row.outcome
+    counted = (row.outcome.file, row.outcome.time, row.outcome.arrived)
     for file in reversed(HandedIn(folder, assignment, row.key).files(row.terms.handed_in)):
-        if (file.parts[-1], file.time, file.arrived) == (
-            outcome.file,
-            outcome.time,
-            outcome.arrived,
-        ):
+        if (file.parts[-1], file.time, file.arrived) == counted:
             sources = {cell.source for cell in cells_if_any(file.content)}
-            if sources.issuperset(outcome.code):
+            if sources.issuperset(row.outcome.code):
                 return file
     return None
 
@@ -205,10 +201,10 @@ def _about_the_owner(row: Row, people: People) -> Iterator[Note]:
 def _lateness(folder: ClassFolder, name: str, row: Row) -> Iterator[Note]:
     terms, is_late = row.terms, row.outcome.counted.origin.is_late
     if not (terms.due and terms.late_penalty) or terms.total is not None:  # no mark depends on it
-        yield from [Note("canvas-late")] * (
-            is_late and not (terms.due and row.days_late is not None)
-        )
-        yield from [Note("no-time")] * (row.days_late is None)
+        if is_late and (not terms.due or row.days_late is None):
+            yield Note("canvas-late")
+        if row.days_late is None:
+            yield Note("no-time")
     elif row.days_late is None and is_late:
         yield Note("late-undecided", (name, row.key, row.outcome.file))
     elif row.days_late is None:

@@ -3,6 +3,7 @@
 import ast
 import linecache
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,6 +65,11 @@ def read_assignment(name: str, key: str, secret: str) -> Assignment:
             _add(assignment, cell, f"given-{len(assignment.cells)}")
     assignment.cells.insert(1, new_code_cell(IDENTITY, id="identity"))
     return assignment
+
+
+def given_texts(cells: Iterable[NotebookNode]) -> set[str]:
+    """Return the texts of the cells that are not for the student to change."""
+    return {cell.source.strip() for cell in cells if cell.id.startswith("given-")}
 
 
 def _cells_of(source: str) -> list[NotebookNode]:

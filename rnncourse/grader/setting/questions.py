@@ -61,12 +61,8 @@ class Question:
             cases += [replace(c, edge="long") for c in draw_cases(self.exercise, long, seed or 0)]
         return cases
 
-    def credit(self, replay: Replay, mistake: str | None) -> float:
-        """Return what a partly right answer earns."""
-        return self.credit_and_reason(replay, mistake)[0]
-
-    def credit_and_reason(self, replay: Replay, mistake: str | None) -> tuple[float, str]:
-        """Return that, with the reason for the student."""
+    def partial_credit(self, replay: Replay, mistake: str | None) -> tuple[float, str]:
+        """Return the points that a partly right answer earns, and the reason for the student."""
         is_a_slip = any(slip.name == mistake for slip in self.slips)
         share, reason = share_earned(self.exercise, replay, is_a_slip)
         return round(self.points * share, 2), reason

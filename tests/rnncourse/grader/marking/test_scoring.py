@@ -46,6 +46,10 @@ def grade(template, assignment):
     return run
 
 
+def points(outcome):
+    return sum(mark.points for mark in outcome.marks.values())
+
+
 def faults(outcome):
     return {name: mark.fault for name, mark in outcome.marks.items() if mark.fault}
 
@@ -65,13 +69,14 @@ def test_muddled_cells_cost_nothing(grade, solved, template):
         as_text,
     ):
         outcome = grade({"cells": muddle})
-        assert outcome.merit == (True, FULL, 2), faults(outcome)
+        assert points(outcome) == FULL, faults(outcome)
+        assert [bool(text) for text in outcome.written.values()] == [True, True]
 
 
 def test_other_cells_are_not_run(grade, solved):
     others = ["while True: pass", "import os; os._exit(1)", "x = input()", "def (", "import torch"]
     outcome = grade(changed(solved, {}, *others), seconds=5)
-    assert outcome.merit[1] == FULL and not outcome.notes
+    assert points(outcome) == FULL and not outcome.notes
 
 
 def test_noise_costs_nothing(grade, solved, assignment):
@@ -79,7 +84,7 @@ def test_noise_costs_nothing(grade, solved, assignment):
         "import os, sys, warnings; warnings.warn('w'); input(); breakpoint(); display(1); "
         "print('x' * 10**8); sys.stderr.write('e'); os.write(1, b'x\\n' * 10**6)"
     )
-    assert grade(changed(solved, with_body(assignment, "fading_loss", noise))).merit[1] == FULL
+    assert points(grade(changed(solved, with_body(assignment, "fading_loss", noise)))) == FULL
 
 
 @pytest.mark.parametrize("isolated", [True, False])
@@ -101,7 +106,7 @@ def test_an_accident_costs_only_its_own_question(
     sandbox = request.getfixturevalue("sandbox") if isolated else NO_SANDBOX
     notebook = changed(solved, with_body(assignment, "leaky_step", line))
     outcome = grade(notebook, seconds=1 if fault == "out of time" else 30, sandbox=sandbox)
-    assert faults(outcome) == {"leaky_step": fault} and outcome.merit[1] == FULL - 10
+    assert faults(outcome) == {"leaky_step": fault} and points(outcome) == FULL - 10
     assert says in " ".join(outcome.marks["leaky_step"].sentences)
 
 
@@ -159,7 +164,7 @@ def test_an_answer_in_pytorch_is_marked_and_noted(grade, solved, assignment):
     outcome = grade(
         changed(solved, with_body(assignment, "leaky_step", line)), seconds=60, megabytes=8000
     )
-    assert outcome.merit[1] == FULL and outcome.notes == [Note("uses-pytorch")]
+    assert points(outcome) == FULL and outcome.notes == [Note("uses-pytorch")]
 
 
 def test_tampering_earns_nothing(grade, template, assignment):
@@ -180,7 +185,7 @@ def fading_loss(hs, targets):
 """
     tests = dict.fromkeys((q.name for q in assignment.questions), "10.0")
     outcome = grade(changed(notebook_of(template, NAME, "release"), tests, patch))
-    assert outcome.merit[1] == 0 and outcome.marks["fading_loss"].fault == "unreadable result"
+    assert points(outcome) == 0 and outcome.marks["fading_loss"].fault == "unreadable result"
 
 
 def test_learning_the_visible_answers_earns_nothing_and_hidden_cases_stay_hidden(
@@ -199,7 +204,7 @@ def test_the_best_of_several_files_counts(grade, solved, template):
     blank, other = notebook_of(template, NAME, "release"), solved_by_student(template, "a2_gates")
     cut_short = json.dumps(solved).encode()[:5000]
     outcome = grade(blank, solved, other, cut_short, blank)
-    assert (outcome.file, outcome.merit[1], len(outcome.notes)) == ("file 1", FULL, 2)
+    assert (outcome.file, points(outcome), len(outcome.notes)) == ("file 1", FULL, 2)
     assert outcome.why == "It is number 2 of 3 notebooks, and the best."
     assert [grade(file).status for file in (other, cut_short, b"%PDF-1.4")] == [
         "wrong assignment",
