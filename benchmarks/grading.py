@@ -46,7 +46,7 @@ ACCIDENTS = [
 
 def make_class(folder: ClassFolder) -> list[tuple[Notebook | None, float]]:
     """Return 100 submissions, each with its points. None is a file that was cut short."""
-    assignment, solved = folder.released(NAME), solved_by_student(folder, NAME)
+    assignment, solved = folder.load_released(NAME), solved_by_student(folder, NAME)
     blank, cells = notebook_of(folder, NAME, "release"), solved["cells"]
     tests = dict.fromkeys(assignment.points, "10.0")
     kinds: list[tuple[int, float, Notebook | None]] = [

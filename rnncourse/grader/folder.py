@@ -56,14 +56,14 @@ class ClassFolder:
         self.submitted: Path = root / self.course.submitted_directory
 
     @classmethod
-    def around(cls, place: Path) -> Self:
-        """Return the class that `place` is, or lies in."""
-        place = place.expanduser().resolve()
-        for folder in (place, *place.parents):
+    def containing(cls, start: Path) -> Self:
+        """Return the class that `start` is, or lies in."""
+        start = start.expanduser().resolve()
+        for folder in (start, *start.parents):
             if (folder / SETTINGS).exists():
                 return cls(folder)
         raise CourseError(
-            f"{place} is not a class folder. Name yours with --class, or make one with "
+            f"{start} is not a class folder. Name yours with --class, or make one with "
             "`rnnlib class init DIR`."
         )
 
@@ -115,11 +115,11 @@ class ClassFolder:
         """The source that the instructor edits."""
         return self.root / "assignments" / f"{assignment}.py"
 
-    def key_file(self, assignment: str) -> Path:
+    def answer_key(self, assignment: str) -> Path:
         """The source as it was released, with this class's draws. Grading reads only this."""
         return self.root / "keys" / f"{assignment}.py"
 
-    def earlier_keys(self, assignment: str) -> list[Path]:
+    def earlier_answer_keys(self, assignment: str) -> list[Path]:
         """The keys that a correction replaced, the newest first."""
         found = (self.root / "keys" / "earlier").glob(f"{assignment}.old-*.py")
         return sorted(found, key=lambda path: (len(path.name), path.name), reverse=True)
@@ -128,22 +128,22 @@ class ClassFolder:
         """Return the assignments that have been released."""
         return sorted(path.stem for path in (self.root / "keys").glob("*.py"))
 
-    def find(self, wanted: str) -> str:
+    def find_assignment(self, wanted: str) -> str:
         """Return the assignment meant by "1", "a1" or its whole name."""
-        own = {path.stem for path in (self.root / "assignments").glob("*.py")}
-        names = sorted(own.union(self.released_names()))
-        meant = [name for name in names if name == wanted] or [
+        sources = {path.stem for path in (self.root / "assignments").glob("*.py")}
+        names = sorted(sources.union(self.released_names()))
+        matches = [name for name in names if name == wanted] or [
             name for name in names if name.partition("_")[0] in (wanted, f"a{wanted}")
         ]
-        if len(meant) != 1:
+        if len(matches) != 1:
             raise CourseError(f"{wanted!r} should name one of the assignments: {', '.join(names)}.")
-        return meant[0]
+        return matches[0]
 
-    def released(self, name: str) -> Assignment:
+    def load_released(self, name: str) -> Assignment:
         """Load an assignment as it was released."""
-        if not self.key_file(name).exists():
+        if not self.answer_key(name).exists():
             raise CourseError(f"{name} is not released yet. Run `rnnlib class release {name}`.")
-        return read_assignment(name, self.key_file(name).read_text(encoding="utf-8"), self.secret)
+        return read_assignment(name, self.answer_key(name).read_text(encoding="utf-8"), self.secret)
 
 
 def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[str]]:

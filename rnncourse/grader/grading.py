@@ -10,8 +10,8 @@ from nbgrader.api import Gradebook
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.deliveries import Delivered
-from rnncourse.grader.handin.receipts import HandedIn
+from rnncourse.grader.handin.deliveries import SubmittedFile
+from rnncourse.grader.handin.receipts import StudentFiles
 from rnncourse.grader.marking.outcome import Edition, Outcome, grade_files
 from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.release import solved_notebook
@@ -25,18 +25,20 @@ from rnnlib.files import write_atomically
 def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str]:
     """Return the students whose files, assignment or terms have changed since they were graded."""
     with folder.gradebook() as gradebook:
-        entered = {submission.student_id for submission in gradebook.assignment_submissions(name)}
+        in_gradebook = {
+            submission.student_id for submission in gradebook.assignment_submissions(name)
+        }
     rules = Rules(folder, name)
 
     def is_current(key: str) -> bool:
-        own, terms = HandedIn(folder, name, key), rules.of(key)
-        files = own.files(terms.handed_in)
-        fingerprint, outcome = records.stored(folder, name, key)
+        submitted, terms = StudentFiles(folder, name, key), rules.of(key)
+        files = submitted.files(terms.handed_in)
+        fingerprint, outcome = records.load_outcome(folder, name, key)
         # Canvas adds or drops LATE in a file's name when the due date there changes.
-        has_its_name = outcome.file in ["", *(file.parts[-1] for file in files)]
-        return has_its_name and fingerprint == _fingerprint(folder, name, own, files, terms)
+        has_same_name = outcome.file in ["", *(file.parts[-1] for file in files)]
+        return has_same_name and fingerprint == _fingerprint(folder, name, submitted, files, terms)
 
-    return [key for key in keys if key not in entered or not is_current(key)]
+    return [key for key in keys if key not in in_gradebook or not is_current(key)]
 
 
 def grade(
@@ -44,24 +46,27 @@ def grade(
 ) -> Iterator[str]:
     """Yield each student once their outcome is saved."""
     name, released = assignment.name, _released_cells(folder, assignment.name)
-    editions, rules = [Edition(assignment, released), *_earlier(folder, name)], Rules(folder, name)
+    editions, rules = (
+        [Edition(assignment, released), *_earlier_editions(folder, name)],
+        Rules(folder, name),
+    )
 
-    def work(key: str) -> tuple[str, Outcome, str]:
-        own, terms = HandedIn(folder, name, key), rules.of(key)
-        own.keep_copies()
-        files = own.files(terms.handed_in)
-        fingerprint = _fingerprint(folder, name, own, files, terms)
+    def grade_one(key: str) -> tuple[str, Outcome, str]:
+        submitted, terms = StudentFiles(folder, name, key), rules.of(key)
+        submitted.keep_copies()
+        files = submitted.files(terms.handed_in)
+        fingerprint = _fingerprint(folder, name, submitted, files, terms)
         return key, grade_files(editions, files, limits, terms), fingerprint
 
     def save(gradebook: Gradebook, key: str, outcome: Outcome, fingerprint: str) -> str:
         notebook = nbformat.writes(marking_notebook(released, outcome))
         write_atomically(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
-        records.store(folder, gradebook, name, key, outcome, fingerprint)
+        records.save_outcome(folder, gradebook, name, key, outcome, fingerprint)
         return key
 
     with folder.gradebook() as gradebook, ThreadPoolExecutor(jobs) as pool:
         try:
-            for finished in as_completed([pool.submit(work, key) for key in keys]):
+            for finished in as_completed([pool.submit(grade_one, key) for key in keys]):
                 yield save(gradebook, *finished.result())
         except BaseException:
             limits.stop.set()
@@ -76,21 +81,25 @@ def _released_cells(folder: ClassFolder, name: str) -> list[NotebookNode]:
     return nbformat.read(file, as_version=4).cells
 
 
-def _earlier(folder: ClassFolder, name: str) -> Iterator[Edition]:
-    for key in folder.earlier_keys(name):
-        assignment = read_assignment(name, key.read_text(encoding="utf-8"), folder.secret)
+def _earlier_editions(folder: ClassFolder, name: str) -> Iterator[Edition]:
+    for file in folder.earlier_answer_keys(name):
+        assignment = read_assignment(name, file.read_text(encoding="utf-8"), folder.secret)
         yield Edition(assignment, solved_notebook(assignment).cells)
 
 
 def _fingerprint(
-    folder: ClassFolder, name: str, own: HandedIn, files: Sequence[Delivered], terms: Terms
+    folder: ClassFolder,
+    name: str,
+    submitted: StudentFiles,
+    files: Sequence[SubmittedFile],
+    terms: Terms,
 ) -> str:
-    digest = hashlib.sha256(folder.key_file(name).read_bytes())
+    digest = hashlib.sha256(folder.answer_key(name).read_bytes())
     for file in files:
         digest.update(file.digest + file.time.encode())
-    digest.update(str(own.collected_at()).encode())
+    digest.update(str(submitted.collected_at()).encode())
     # The repr is part of stored fingerprints: a change to `Terms` would regrade these students.
-    choosing = Terms(terms.count, terms.due, terms.late_penalty)
-    if len(files) > 1 and choosing != Terms():
-        digest.update(repr(choosing).encode())
+    selection = Terms(terms.count, terms.due, terms.late_penalty)
+    if len(files) > 1 and selection != Terms():
+        digest.update(repr(selection).encode())
     return digest.hexdigest()

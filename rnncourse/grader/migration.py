@@ -12,8 +12,8 @@ import nbformat
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import FORMAT, SETTINGS, ClassFolder, read_versioned, write_json
-from rnncourse.grader.handin.receipts import RECEIPTS, seal_of
-from rnncourse.grader.handin.times import kept
+from rnncourse.grader.handin.receipts import MANIFEST, manifest_seal
+from rnncourse.grader.handin.times import to_iso
 from rnncourse.grader.marking.outcome import Outcome
 from rnncourse.grader.notes import Note
 from rnnlib.files import is_taken, write_atomically
@@ -62,12 +62,12 @@ def migrate(folder: ClassFolder) -> None:
         return
     for name in folder.released_names():
         _drop_hidden_tests(folder, folder.path("source", name) / f"{name}.ipynb")
-    for file, convert in _files_of(folder):
+    for file, convert in _files_to_convert(folder):
         try:
             version, data = read_versioned(file)
             converted = convert(data) if version < FORMAT else None
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            if file.name == RECEIPTS:  # a student can hand in anything under that name
+            if file.name == MANIFEST:  # a student can hand in anything under that name
                 continue
             raise CourseError(f"{file} cannot be read. Restore it from a backup.") from None
         if converted is not None:
@@ -77,54 +77,56 @@ def migrate(folder: ClassFolder) -> None:
     print(f"The class is now of format {FORMAT}. The files that changed are kept in {BACKUP}/.")
 
 
-def note_from(sentence: str, work: str = "") -> Note:
-    """Return the note that a sentence stood for. `work` is the digest of the student's answers."""
-    matches = ((code, re.fullmatch(form, sentence, re.DOTALL)) for code, form in _SENTENCES.items())
+def parse_note(sentence: str, digest: str = "") -> Note:
+    """Return the note that a sentence stood for. `digest` is that of the student's answers."""
+    matches = (
+        (code, re.fullmatch(pattern, sentence, re.DOTALL)) for code, pattern in _SENTENCES.items()
+    )
     code, match = next((code, match) for code, match in matches if match)
     if detail := match.groupdict().get("detail"):
         return Note(code, match.groups()[:-1], detail)
-    return Note(code, match.groups() + (work,) * code.endswith("-outdated"))
+    return Note(code, match.groups() + (digest,) * code.endswith("-outdated"))
 
 
-def _files_of(folder: ClassFolder) -> Iterator[tuple[Path, Callable[[Json], Json]]]:
+def _files_to_convert(folder: ClassFolder) -> Iterator[tuple[Path, Callable[[Json], Json]]]:
     """The settings come last, since their format is the sign that all is done."""
     root, course = folder.root, folder.course
-    for place in (course.submitted_directory, "earlier", "assigned"):
-        for file in (root / place).rglob(RECEIPTS):
-            yield file, lambda data: _receipts(data) | {"seal": seal_of(folder)}
+    for directory in (course.submitted_directory, "earlier", "assigned"):
+        for file in (root / directory).rglob(MANIFEST):
+            yield file, lambda data: _convert_manifest(data) | {"seal": manifest_seal(folder)}
     for file in (root / course.autograded_directory).rglob("outcome.json"):
-        yield file, _outcome
+        yield file, _convert_outcome
     for file in root.glob("rules/*.json"):
-        yield file, partial(_rules, folder, file.stem)
+        yield file, partial(_convert_rules, folder, file.stem)
     for pattern in ("assigned/*/*/*.json", "students.json", SETTINGS):
         yield from ((file, dict) for file in root.glob(pattern))
 
 
-def _receipts(data: Json) -> Json:
-    for receipt in data["files"].values():
-        receipt |= {key: str(receipt.get(key, "")) for key in ("from", "problem")}
-        for key in (key for key in ("time", "arrived") if receipt.get(key)):
-            receipt[key] = kept(datetime.fromisoformat(receipt[key]))
-        receipt["folders"] = list(map(str, receipt.get("folders", [])))
-        receipt["number"] = int(receipt["number"])
-        receipt["doubt"] = asdict(note_from(receipt["doubt"])) if receipt.get("doubt") else None
+def _convert_manifest(data: Json) -> Json:
+    for entry in data["files"].values():
+        entry |= {key: str(entry.get(key, "")) for key in ("from", "problem")}
+        for key in (key for key in ("time", "arrived") if entry.get(key)):
+            entry[key] = to_iso(datetime.fromisoformat(entry[key]))
+        entry["folders"] = list(map(str, entry.get("folders", [])))
+        entry["number"] = int(entry["number"])
+        entry["doubt"] = asdict(parse_note(entry["doubt"])) if entry.get("doubt") else None
     return data
 
 
-def _outcome(data: Json) -> Json:
+def _convert_outcome(data: Json) -> Json:
     for kind in ("notes", "doubts"):
-        notes = map(note_from, data.get(kind, []))
+        notes = map(parse_note, data.get(kind, []))
         # Format 1 stored this one, which is now read from the file's name.
         data[kind] = [asdict(note) for note in notes if note.code != "canvas-late"]
     return data
 
 
-def _rules(folder: ClassFolder, name: str, data: Json) -> Json:
+def _convert_rules(folder: ClassFolder, name: str, data: Json) -> Json:
     for key, terms in data["students"].items():
         file = folder.path("autograded", name, key) / "outcome.json"
         graded = read_versioned(file)[1] if file.exists() else {"code": [], "written": {}}
-        work = Outcome("", code=graded["code"], written=graded["written"]).digest
-        terms["settled"] = [asdict(note_from(each, work)) for each in terms.get("settled", [])]
+        digest = Outcome("", code=graded["code"], written=graded["written"]).digest
+        terms["settled"] = [asdict(parse_note(each, digest)) for each in terms.get("settled", [])]
     return data
 
 
@@ -132,9 +134,11 @@ def _drop_hidden_tests(folder: ClassFolder, solved: Path) -> None:
     """They served `nbgrader autograde`. Left in, they would pass for the instructor's own edits."""
     if solved.exists() and b"import hidden_points" in solved.read_bytes():
         notebook = nbformat.read(solved, as_version=4)
-        ours = r"(?s)\n### BEGIN HIDDEN TESTS\nfrom rnnlib\.classroom\.autograde .*?### END[^\n]*"
+        pattern = (
+            r"(?s)\n### BEGIN HIDDEN TESTS\nfrom rnnlib\.classroom\.autograde .*?### END[^\n]*"
+        )
         for cell in notebook.cells:
-            cell.source = re.sub(ours, "", cell.source)
+            cell.source = re.sub(pattern, "", cell.source)
         _back_up(folder, solved)
         write_atomically(solved, nbformat.writes(notebook))
 

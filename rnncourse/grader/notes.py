@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 # These leave the mark final.
-_INFORMING = {
+_FOR_INFORMATION = {
     "not-a-notebook": "{0} is not a notebook.",
     "uses-pytorch": "An answer uses PyTorch.",
     "stopped": "{0}: {1}.",
@@ -19,7 +19,7 @@ _INFORMING = {
     "remark": "{0}",
 }
 # These hold the mark back, until their cause is fixed or the instructor settles them.
-_HOLDING = {
+_HOLDING_THE_MARK = {
     "unreadable-file": "{0} {detail}.",
     "wrong-assignment": "{0} has none of the questions of {1}.",
     "more-files": "{0} more files are kept, and were not graded.",
@@ -43,7 +43,7 @@ _HOLDING = {
     "exchange that could confirm it was not found. Set c.Exchange.root in nbgrader_config.py.",
 }
 # These hold it back until the command that they give is run.
-_DEMANDING = {
+_NEEDING_A_COMMAND = {
     "regrade": "It must be graded again: run `rnnlib class grade`.",
     "late-undecided": "Canvas marks {2} late, and does not say by how much. Look its time up "
     'there, and run `rnnlib class adjust {0} {1} --handed-in "YYYY-MM-DD HH:MM"`.',
@@ -53,7 +53,7 @@ _DEMANDING = {
     "time-contradicted": "It claims the time {2}, but reached the exchange at {3}. To charge "
     'for that, run `rnnlib class adjust {0} {1} --handed-in "{3}"`, or give the time you accept.',
 }
-WORDING = _INFORMING | _HOLDING | _DEMANDING
+MESSAGES = _FOR_INFORMATION | _HOLDING_THE_MARK | _NEEDING_A_COMMAND
 _LEAVING_WORK_OUT = {
     *("not-a-notebook", "unreadable-file", "wrong-assignment", "more-files", "only-receipt"),
     *("later-answers", "stray-prose", "answer-in-file"),
@@ -76,12 +76,12 @@ class Note:
     @property
     def holds_mark(self) -> bool:
         """Whether the mark may be wrong for as long as this note is open."""
-        return self.code not in _INFORMING
+        return self.code not in _FOR_INFORMATION
 
     @property
     def can_be_settled(self) -> bool:
         """Whether there is a mark to accept as it stands."""
-        return self.code not in _DEMANDING
+        return self.code not in _NEEDING_A_COMMAND
 
     @property
     def leaves_work_out(self) -> bool:
@@ -89,4 +89,4 @@ class Note:
         return self.code in _LEAVING_WORK_OUT
 
     def __str__(self) -> str:
-        return WORDING[self.code].format(*self.subjects, detail=self.detail)
+        return MESSAGES[self.code].format(*self.subjects, detail=self.detail)

@@ -12,13 +12,13 @@ from rnncourse.errors import CourseError
 ADVICE = (
     "Check that you may write to the class folder, and close programs that have its files open."
 )
-EXTRA = ("jupytext", "latex2mathml", "mdit_py_plugins", "nbgrader", "openpyxl")
+EXTRA_PACKAGES = ("jupytext", "latex2mathml", "mdit_py_plugins", "nbgrader", "openpyxl")
 ASSIGNMENT, STUDENT = "its number or name, such as 1", "an id, name or e-mail address"
 ROSTER = "a CSV or .xlsx file with ids, names or e-mail addresses; it replaces the last"
 UNSAFE = "run students' code outside the sandbox, with your rights; the summary records it"
 ALL_COUNTED = "default: everyone whose work was all counted"
 TIME = 'such as "2026-03-02 23:59", in this machine\'s time zone'
-PURPOSES = {
+COMMANDS = {
     "init": "make a class folder, or complete an nbgrader course",
     "release": "make the students' copy of an assignment",
     "rules": "set the due date, the late penalty, and which notebook counts",
@@ -40,11 +40,13 @@ def add_commands(commands: Any) -> None:
         run=_run, advice=ADVICE, again=False, files=None, roster=None, worksheet=None
     )
     subparsers = group.add_subparsers(dest="step", required=True)
-    steps = {name: subparsers.add_parser(name, help=purpose) for name, purpose in PURPOSES.items()}
-    add = {name: step.add_argument for name, step in steps.items()}
-    for name in PURPOSES.keys() - {"init", "release"}:
+    parsers = {
+        name: subparsers.add_parser(name, help=purpose) for name, purpose in COMMANDS.items()
+    }
+    add = {name: parser.add_argument for name, parser in parsers.items()}
+    for name in COMMANDS.keys() - {"init", "release"}:
         add[name]("assignment", metavar="ASSIGNMENT", help=ASSIGNMENT)
-    for name in PURPOSES.keys() - {"init"}:
+    for name in COMMANDS.keys() - {"init"}:
         where = "the class folder (default: the one that you are in)"
         add[name]("--class", dest="folder", metavar="DIR", type=_path, default=".", help=where)
     add["init"]("folder", metavar="DIR", type=_path)
@@ -122,7 +124,7 @@ def _path(text: str) -> Path:
 
 
 def _run(args: Namespace) -> int:
-    if missing := [name for name in EXTRA if not find_spec(name)]:
+    if missing := [name for name in EXTRA_PACKAGES if not find_spec(name)]:
         raise CourseError(
             f"`rnnlib class` needs {', '.join(missing)}. In the repository's folder, run: "
             'pip install ".[classroom]"'

@@ -16,7 +16,7 @@ from nbgrader.coursedir import CourseDirectory
 from rnncourse.checker.attempts import attempt
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.marking.scoring import score_here
+from rnncourse.grader.marking.scoring import score_in_process
 from rnncourse.grader.setting import checks
 from rnncourse.grader.setting.assignment import Assignment, draw_variant, read_assignment
 from rnncourse.markup import KERNEL, expand
@@ -26,22 +26,22 @@ from rnnlib.text import read_text
 
 def release(folder: ClassFolder, name: str, encoding: str | None = None) -> Path:
     """Write the solved notebook and the students' copy. Return a zip of the students' files."""
-    key, assignment = _checked(folder, name, encoding)
+    answer_key, assignment = _validate_source(folder, name, encoding)
     source = folder.path("source", name)
     solved = source / f"{name}.ipynb"
-    if solved.exists() and not folder.key_file(name).exists():
+    if solved.exists() and not folder.answer_key(name).exists():
         raise CourseError(f"{solved} was not made by rnnlib. Move it, or rename the assignment.")
-    _fit_gradebook_to(folder, assignment)
-    if solved.exists() and _was_edited(solved, folder.released(name)):
-        kept = save_backup(solved, folder.key_file(name).with_suffix(".ipynb"))
-        print(f"Edits to {solved} are not released. That notebook is kept as {kept}.")
-    if (before := folder.key_file(name)).exists() and before.read_bytes() != key.encode():
+    _sync_gradebook_cells(folder, assignment)
+    if solved.exists() and _was_edited(solved, folder.load_released(name)):
+        backup = save_backup(solved, folder.answer_key(name).with_suffix(".ipynb"))
+        print(f"Edits to {solved} are not released. That notebook is kept as {backup}.")
+    if (before := folder.answer_key(name)).exists() and before.read_bytes() != answer_key.encode():
         save_backup(before, before.parent / "earlier" / before.name)
-    write_atomically(folder.key_file(name), key)
+    write_atomically(folder.answer_key(name), answer_key)
     write_atomically(solved, nbformat.writes(solved_notebook(assignment)))
-    write_atomically(source / f"{name}.checks", checks.record(assignment.questions))
+    write_atomically(source / f"{name}.checks", checks.checks_json(assignment.questions))
     _generate(folder, name)
-    return _zipped(folder.path("release", name), folder.root / "handouts" / f"{name}.zip")
+    return _write_zip(folder.path("release", name), folder.root / "handouts" / f"{name}.zip")
 
 
 def solved_notebook(assignment: Assignment) -> NotebookNode:
@@ -53,20 +53,22 @@ def solved_notebook(assignment: Assignment) -> NotebookNode:
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 
-def _checked(folder: ClassFolder, name: str, encoding: str | None) -> tuple[str, Assignment]:
+def _validate_source(
+    folder: ClassFolder, name: str, encoding: str | None
+) -> tuple[str, Assignment]:
     """Read the source, and make sure that its solutions score in full and its mistakes apply."""
     file = folder.source_file(name)
     if not name.isidentifier() or not name.isascii():
         raise CourseError(f"Rename {file}: use only letters, digits and _, as in a5_attention.py.")
     text = read_text(file, encoding)
     try:
-        key = draw_variant(name, text + "\n", folder.secret)
-        assignment = read_assignment(name, key, folder.secret)
+        answer_key = draw_variant(name, text + "\n", folder.secret)
+        assignment = read_assignment(name, answer_key, folder.secret)
         if not assignment.points:
             raise CourseError("It has no questions.")
         for question in assignment.questions:
             cases, exercise = assignment.hidden[question.name], question.exercise
-            mark = score_here(question, cases, question.answer)
+            mark = score_in_process(question, cases, question.answer)
             if mark.fault:
                 raise CourseError(f"{question.name} fails its own test. {' '.join(mark.sentences)}")
             for mistake in exercise.mistakes:
@@ -76,26 +78,28 @@ def _checked(folder: ClassFolder, name: str, encoding: str | None) -> tuple[str,
         line = f"\nIt was at: {frames[-1].line}" if frames and frames[-1].line else ""
         cause = error if isinstance(error, CourseError) else f"{type(error).__name__}: {error}"
         raise CourseError(f"Nothing was released. Fix {file}. {cause}{line}") from None
-    return key, assignment
+    return answer_key, assignment
 
 
-def _fit_gradebook_to(folder: ClassFolder, assignment: Assignment) -> None:
+def _sync_gradebook_cells(folder: ClassFolder, assignment: Assignment) -> None:
     """Once there are grades, nbgrader refuses any new cell. Only the questions need stay."""
     name = assignment.name
     with folder.gradebook() as gradebook:
         if name not in folder.released_names() or not gradebook.assignment_submissions(name):
             return
-        then, now = ({c.id for c in each.cells} for each in (folder.released(name), assignment))
-        if not all(cell.startswith("given-") for cell in then ^ now):
+        old_ids, new_ids = (
+            {c.id for c in each.cells} for each in (folder.load_released(name), assignment)
+        )
+        if not all(cell.startswith("given-") for cell in old_ids ^ new_ids):
             raise CourseError(
                 f"{name} has grades, so its questions can be changed, but not added, removed or "
-                f"renamed. Compare {folder.source_file(name)} with {folder.key_file(name)}."
+                f"renamed. Compare {folder.source_file(name)} with {folder.answer_key(name)}."
             )
         notebook = gradebook.find_notebook(name, name)
-        entered = {cell.name: cell for cell in notebook.source_cells}
-        for cell in entered.keys() - now:
-            gradebook.db.delete(entered[cell])
-        for cell in now - entered.keys() - {"identity"}:
+        stored_cells = {cell.name: cell for cell in notebook.source_cells}
+        for cell in stored_cells.keys() - new_ids:
+            gradebook.db.delete(stored_cells[cell])
+        for cell in new_ids - stored_cells.keys() - {"identity"}:
             gradebook.add_source_cell(cell, name, name, cell_type="markdown")
         gradebook.db.commit()
 
@@ -109,17 +113,17 @@ def _was_edited(solved: Path, before: Assignment) -> bool:
 
 
 def _generate(folder: ClassFolder, name: str) -> None:
-    said, log = io.StringIO(), logging.Logger("nbgrader", logging.ERROR)
-    log.addHandler(logging.StreamHandler(said))
+    logged, log = io.StringIO(), logging.Logger("nbgrader", logging.ERROR)
+    log.addHandler(logging.StreamHandler(logged))
     course = CourseDirectory(config=folder.config, assignment_id=name)
     try:
         GenerateAssignment(course, config=folder.config, log=log, force=True).start()
     except NbGraderException as error:
-        cause = said.getvalue() or error
+        cause = logged.getvalue() or error
         raise CourseError(f"nbgrader could not release {name}.\n{cause}") from None
 
 
-def _zipped(release: Path, target: Path) -> Path:
+def _write_zip(release: Path, target: Path) -> Path:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(release.rglob("*")):

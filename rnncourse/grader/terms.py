@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.deliveries import SubmittedFile
 from rnncourse.grader.handin.platforms import CANVAS
 from rnncourse.grader.notes import Note
 
@@ -38,21 +38,21 @@ class Terms:
     reason: str = ""
     settled: Sequence[Note] = ()
 
-    def days_late(self, file: Delivered) -> int | None:
+    def days_late(self, file: SubmittedFile) -> int | None:
         """Count every day that was begun. None means that nothing says."""
         if not self.due or not file.parts[-1]:
             return 0
         if file.time:
-            return max(0, math.ceil(self._after_due(file.time) / timedelta(days=1)))
+            return max(0, math.ceil(self._time_past_due(file.time) / timedelta(days=1)))
         is_on_time = file.origin.platform == CANVAS and not file.origin.is_late
-        was_here = file.arrived and self._after_due(file.arrived) <= timedelta()
-        return 0 if is_on_time or was_here else None
+        arrived_in_time = file.arrived and self._time_past_due(file.arrived) <= timedelta()
+        return 0 if is_on_time or arrived_in_time else None
 
-    def penalty(self, file: Delivered, full_points: float) -> float:
+    def penalty(self, file: SubmittedFile, full_points: float) -> float:
         """Return the points that its lateness costs."""
         return round((self.days_late(file) or 0) * self.late_penalty / 100 * full_points, 2)
 
-    def _after_due(self, time: str) -> timedelta:
+    def _time_past_due(self, time: str) -> timedelta:
         """Clocks on platforms show whole minutes, so the due minute itself is on time."""
         moment, due = (datetime.fromisoformat(each).replace(second=0) for each in (time, self.due))
         return moment - due

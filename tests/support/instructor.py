@@ -6,7 +6,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from rnncourse.grader.marking.sandbox import Unavailable, find_sandbox
+from rnncourse.grader.marking.sandbox import SandboxUnavailable, find_sandbox
 from rnnlib.cli import main
 
 NAME = "a1_rnn"
@@ -16,7 +16,7 @@ NAME = "a1_rnn"
 def has_sandbox():
     try:
         return bool(find_sandbox([]))
-    except Unavailable:
+    except SandboxUnavailable:
         return False
 
 

@@ -3,16 +3,16 @@
 from argparse import Namespace
 
 from rnncourse.grader.commands.assign import assign
-from rnncourse.grader.commands.common import in_use
+from rnncourse.grader.commands.common import lock_and_migrate
 from rnncourse.grader.commands.export import export
 from rnncourse.grader.commands.grade import adjust, grade, rules
 from rnncourse.grader.commands.marks import import_sheets, mark, settle, sheet
 from rnncourse.grader.commands.prepare import init, release
 from rnncourse.grader.folder import ClassFolder
 
-STEPS = {
-    step.__name__: step
-    for step in (release, grade, assign, rules, adjust, mark, sheet, settle, export)
+COMMANDS = {
+    command.__name__: command
+    for command in (release, grade, assign, rules, adjust, mark, sheet, settle, export)
 } | {"import": import_sheets}
 
 
@@ -21,5 +21,5 @@ def run(args: Namespace) -> None:
     if args.step == "init":
         init(args)
     else:
-        with in_use(ClassFolder.around(args.folder)):
-            STEPS[args.step](args)
+        with lock_and_migrate(ClassFolder.containing(args.folder)):
+            COMMANDS[args.step](args)

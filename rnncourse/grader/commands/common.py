@@ -18,11 +18,11 @@ from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.cli.terminal import sanitise
 from rnnlib.files import save_backup, write_atomically
 
-SHOWN_MISTAKES, SHOWN_MATTERS, SHOWN_STUDENTS = 5, 12, 3
+SHOWN_MISTAKES, SHOWN_ITEMS, SHOWN_STUDENTS = 5, 12, 3
 
 
 @contextlib.contextmanager
-def in_use(folder: ClassFolder) -> Iterator[None]:
+def lock_and_migrate(folder: ClassFolder) -> Iterator[None]:
     """Hold the class's lock, and first bring its files up to date."""
     with folder.locked():
         migrate(folder)
@@ -30,13 +30,13 @@ def in_use(folder: ClassFolder) -> Iterator[None]:
         yield
 
 
-def opened(args: Namespace) -> tuple[ClassFolder, Assignment]:
+def open_assignment(args: Namespace) -> tuple[ClassFolder, Assignment]:
     """Return the class and the released assignment that a command names."""
-    folder = ClassFolder.around(args.folder)
-    return folder, folder.released(folder.find(args.assignment))
+    folder = ClassFolder.containing(args.folder)
+    return folder, folder.load_released(folder.find_assignment(args.assignment))
 
 
-def one_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = None) -> str:
+def find_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = None) -> str:
     """Return the key that an id, name or address stands for, by default among the whole class."""
     people = People(folder)
     if keys is None:
@@ -62,13 +62,15 @@ def set_roster(folder: ClassFolder, students: Sequence[Student] | None) -> None:
             print("`grade` moves any work of theirs that now fits one student on the roster.")
 
 
-def current_rows(folder: ClassFolder, assignment: Assignment) -> list[standing.Row]:
+def current_rows(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
     """Return everyone's standing, with a note for anyone whose grading is out of date."""
     keys = folder.students_with_files(assignment.name)
-    return standing.rows(folder, assignment, grading.out_of_date(folder, assignment.name, keys))
+    return standing.grade_rows(
+        folder, assignment, grading.out_of_date(folder, assignment.name, keys)
+    )
 
 
-def report(folder: ClassFolder, assignment: Assignment) -> list[standing.Row]:
+def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
     """Renew the feedback and the summary, and say how the class did."""
     rows = current_rows(folder, assignment)
     summary = reports.write_pages(folder, assignment, rows)
@@ -89,16 +91,16 @@ def report(folder: ClassFolder, assignment: Assignment) -> list[standing.Row]:
     return rows
 
 
-def list_what_is_open(rows: Sequence[standing.Row]) -> None:
+def print_open_items(rows: Sequence[standing.GradeRow]) -> None:
     """End a command with what needs a person."""
-    matters = standing.open_matters(rows)
-    print(f"\nThese need a person ({len(matters)}):" if matters else "\nNothing needs a person.")
-    for matter, whose in list(matters.items())[:SHOWN_MATTERS]:
-        more = len(whose) - SHOWN_STUDENTS
-        who = "; ".join(str(row.student) for row in whose[:SHOWN_STUDENTS])
+    items = standing.open_items(rows)
+    print(f"\nThese need a person ({len(items)}):" if items else "\nNothing needs a person.")
+    for item, affected in list(items.items())[:SHOWN_ITEMS]:
+        more = len(affected) - SHOWN_STUDENTS
+        who = "; ".join(str(row.student) for row in affected[:SHOWN_STUDENTS])
         who += f" and {more} more" * (more > 0)
-        print(sanitise(f"  {who}: {' '.join(matter.split())[:500]}"))
-    if len(matters) > SHOWN_MATTERS:
+        print(sanitise(f"  {who}: {' '.join(item.split())[:500]}"))
+    if len(items) > SHOWN_ITEMS:
         print("  The summary lists the rest.")
     if any(row.key.startswith(UNKNOWN) and row.open_notes for row in rows):
         print("`rnnlib class assign` gives an unknown row to its owner.")
@@ -108,8 +110,11 @@ def list_what_is_open(rows: Sequence[standing.Row]) -> None:
         print("`rnnlib class settle` accepts a mark as it is, unless its note gives a command.")
 
 
-def write_beside_any_other(file: Path, content: bytes, what: str) -> None:
+def write_with_backup(file: Path, content: bytes, what: str) -> None:
     """Write a file for the instructor. One that was there, and differs, is kept."""
-    kept = save_backup(file) if file.is_file() and file.read_bytes() != content else None
+    backup = save_backup(file) if file.is_file() and file.read_bytes() != content else None
     write_atomically(file, content)
-    print(f"{what}: {file}" + (f" (the one that was there is kept as {kept.name})" if kept else ""))
+    print(
+        f"{what}: {file}"
+        + (f" (the one that was there is kept as {backup.name})" if backup else "")
+    )

@@ -5,11 +5,11 @@ from argparse import Namespace
 from rnncourse.errors import CourseError
 from rnncourse.grader.commands.common import (
     current_rows,
-    list_what_is_open,
-    one_student,
-    opened,
-    report,
-    write_beside_any_other,
+    find_student,
+    open_assignment,
+    print_open_items,
+    write_reports,
+    write_with_backup,
 )
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin.identity import UNKNOWN
@@ -22,9 +22,9 @@ from rnnlib.cli.terminal import sanitise
 
 def mark(args: Namespace) -> None:
     """Give one mark by hand."""
-    folder = ClassFolder.around(args.folder)
-    name = folder.find(args.assignment)
-    key = one_student(folder, args.student, folder.students_with_files(name))
+    folder = ClassFolder.containing(args.folder)
+    name = folder.find_assignment(args.assignment)
+    key = find_student(folder, args.student, folder.students_with_files(name))
     records.mark_by_hand(folder, name, key, args.question, args.points, args.comment)
     print(sanitise(f"{People(folder)[key]} has {args.points:g} for {args.question}."))
     print("`export` brings the pages up to date.")
@@ -32,35 +32,35 @@ def mark(args: Namespace) -> None:
 
 def sheet(args: Namespace) -> None:
     """Write a page to read and a table to fill in, for each written question."""
-    folder, assignment = opened(args)
+    folder, assignment = open_assignment(args)
     if unknown := set(args.questions) - assignment.written.keys():
         raise CourseError(f"{unknown.pop()!r} should be one of: {', '.join(assignment.written)}.")
     rows = current_rows(folder, assignment)
     for question in args.questions or assignment.written:
         file, content = sheets.write_sheet(folder, assignment, rows, question)
         print(f"Read: {file.with_suffix('.html')}")
-        write_beside_any_other(file, content, "Fill in")
+        write_with_backup(file, content, "Fill in")
     print(f"Then run: rnnlib class import {args.assignment} FILE")
 
 
 def import_sheets(args: Namespace) -> None:
     """Enter the marks of sheets that have come back."""
-    folder, assignment = opened(args)
-    clashes = []
+    folder, assignment = open_assignment(args)
+    conflicts = []
     for table in [read_table(file, encoding=args.encoding) for file in args.sheets]:
-        entered, own = sheets.take_back(folder, assignment, table)
+        entered, new_conflicts = sheets.import_sheet(folder, assignment, table)
         print(f"Entered from {table.path.name}: {entered}.")
-        clashes += own
-    list_what_is_open(report(folder, assignment))
-    if clashes:
+        conflicts += new_conflicts
+    print_open_items(write_reports(folder, assignment))
+    if conflicts:
         remedy = "These were not entered. Use a new sheet for them, or `rnnlib class mark`."
-        raise CourseError("\n  ".join([remedy, *map(sanitise, clashes)]))
+        raise CourseError("\n  ".join([remedy, *map(sanitise, conflicts)]))
 
 
 def settle(args: Namespace) -> None:
     """Accept the notes that the named students, or else all, now have."""
-    folder, assignment = opened(args)
-    named = {one_student(folder, each) for each in args.students}
+    folder, assignment = open_assignment(args)
+    named = {find_student(folder, each) for each in args.students}
     rules = Rules(folder, assignment.name)
     for row in current_rows(folder, assignment):
         if row.key not in named and (named or row.key.startswith(UNKNOWN)):
@@ -74,4 +74,4 @@ def settle(args: Namespace) -> None:
             rules.settle(row.key, [note for note in row.notes if note.can_be_settled])
             for note in holding:
                 print(sanitise(f"Accepted for {row.student}, who has {row.total_text}: {note}"))
-    list_what_is_open(report(folder, assignment))
+    print_open_items(write_reports(folder, assignment))

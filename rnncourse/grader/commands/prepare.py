@@ -2,28 +2,30 @@
 
 from argparse import Namespace
 
-from rnncourse.grader.commands.common import in_use, set_roster
+from rnncourse.grader.commands.common import lock_and_migrate, set_roster
 from rnncourse.grader.folder import SETTINGS, ClassFolder
 from rnncourse.grader.folder import init as init_folder
-from rnncourse.grader.handin.roster import roster_in
+from rnncourse.grader.handin.roster import parse_roster
 from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.release import release as release_one
 
 
 def init(args: Namespace) -> None:
     """Make the folder."""
-    students = args.roster and roster_in(read_table(args.roster, dict(args.columns), args.encoding))
+    students = args.roster and parse_roster(
+        read_table(args.roster, dict(args.columns), args.encoding)
+    )
     folder, added = init_folder(args.folder, args.checkout)
     print(f"The class is in {folder.root}. Assignments added: {', '.join(added) or 'none'}.")
-    with in_use(folder):
+    with lock_and_migrate(folder):
         set_roster(folder, students)
     print(f"It holds the solutions, and a secret in {SETTINGS}. Back it up, and keep it private.")
 
 
 def release(args: Namespace) -> None:
     """Make the students' copy."""
-    folder = ClassFolder.around(args.folder)
-    for name in [folder.find(wanted) for wanted in args.assignments]:
+    folder = ClassFolder.containing(args.folder)
+    for name in [folder.find_assignment(wanted) for wanted in args.assignments]:
         archive = release_one(folder, name, args.encoding)
         print(f"Hand out {archive}, or the files in {folder.path('release', name)}.")
         print(f"The solutions are in {folder.path('source', name)}.")

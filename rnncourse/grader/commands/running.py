@@ -8,31 +8,31 @@ from tqdm import tqdm
 
 from rnncourse.errors import CourseError
 from rnncourse.grader import grading
-from rnncourse.grader.commands.common import opened
+from rnncourse.grader.commands.common import open_assignment
 from rnncourse.grader.folder import CHECKOUT, ClassFolder
 from rnncourse.grader.marking.process import Limits
-from rnncourse.grader.marking.sandbox import NO_SANDBOX, Sandbox, Unavailable, find_sandbox
+from rnncourse.grader.marking.sandbox import NO_SANDBOX, Sandbox, SandboxUnavailable, find_sandbox
 from rnncourse.grader.results import unisolated
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.arrays import expect_counts, expect_positive
 
-LEAST_MEGABYTES, MOST_JOBS = 300, 256
+MIN_MEGABYTES, MAX_JOBS = 300, 256
 _RISK = "read the solutions, change your files and these grades, and use the network"
 
 
-def opened_with_limits(args: Namespace) -> tuple[ClassFolder, Assignment]:
+def open_for_grading(args: Namespace) -> tuple[ClassFolder, Assignment]:
     """Return the class and the assignment, if the limits that were given make sense."""
     expect_counts(jobs=args.jobs)
     expect_positive(seconds=args.seconds)
-    if args.seconds > 3600 or not LEAST_MEGABYTES <= args.memory <= 10**6 or args.jobs > MOST_JOBS:
+    if args.seconds > 3600 or not MIN_MEGABYTES <= args.memory <= 10**6 or args.jobs > MAX_JOBS:
         raise CourseError(
-            f"Give --seconds up to 3600, --memory from {LEAST_MEGABYTES} to a million (MB), and "
-            f"--jobs up to {MOST_JOBS}."
+            f"Give --seconds up to 3600, --memory from {MIN_MEGABYTES} to a million (MB), and "
+            f"--jobs up to {MAX_JOBS}."
         )
-    return opened(args)
+    return open_assignment(args)
 
 
-class Runner:
+class Autograder:
     """A command's only way to run students' code. It needs a sandbox, or `--no-isolation`."""
 
     def __init__(self, folder: ClassFolder, assignment: Assignment, args: Namespace) -> None:
@@ -62,7 +62,7 @@ def _sandbox(folder: ClassFolder, args: Namespace) -> Sandbox:
     private = [folder.root, CHECKOUT / "notebooks", args.files, args.roster, args.worksheet]
     try:
         sandbox = find_sandbox([path for path in private if path])
-    except Unavailable as reason:
+    except SandboxUnavailable as reason:
         raise CourseError(
             f"No student's code was run, because there is no sandbox for it: {reason}\n"
             f"Or, if you trust every file, run this command again with --no-isolation. The code "

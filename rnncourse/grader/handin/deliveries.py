@@ -15,12 +15,12 @@ from rnncourse.grader.notes import Note
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 100 * 10**6, 2 * 10**9, 20_000
 MAX_INNER_FILES, MAX_NESTING = 100, 3  # in one student's own zip
-_CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+_SYSTEM_FILES = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
 _UTF8_NAMES = 0x800
 
 
 @dataclass(frozen=True)
-class Delivered:
+class SubmittedFile:
     """A file, with the folders that it lay in.
 
     Attributes:
@@ -52,21 +52,21 @@ class Delivered:
         return hashlib.sha256(self.content + self.problem.encode()).digest()
 
 
-def read_delivery(source: Path) -> list[Delivered]:
+def read_download(source: Path) -> list[SubmittedFile]:
     """Return every file, the oldest first, also those in students' own zips."""
     if not source.exists():
         raise CourseError(f"There is no {source.absolute()}. Name a folder, zip or notebook.")
-    found: Iterable[Delivered]
+    found: Iterable[SubmittedFile]
     # One student's folder or zip, named alone, still says whose it is.
-    around = tuple(part for part in source.resolve().parts[-2:] if origin_of([part]).platform)
+    prefix = tuple(part for part in source.resolve().parts[-2:] if origin_of([part]).platform)
     if source.is_dir():
-        found = (read_file(p, around + p.relative_to(source).parts) for p in _files_under(source))
+        found = (read_file(p, prefix + p.relative_to(source).parts) for p in _files_under(source))
     elif source.suffix.lower() == ".zip":
-        found = _from_class_zip(source, around)
+        found = _from_class_zip(source, prefix)
     else:
-        found = [read_file(source.resolve(), (*around, source.name))]
-    files, total = list[Delivered](), 0
-    for file in (inner for outer in found for inner in _unpacked(outer, MAX_NESTING, 1)):
+        found = [read_file(source.resolve(), (*prefix, source.name))]
+    files, total = list[SubmittedFile](), 0
+    for file in (inner for outer in found for inner in _unpack(outer, MAX_NESTING, 1)):
         files.append(file)
         total += len(file.content)
         _expect_within_limits(source, len(files), total)
@@ -76,28 +76,28 @@ def read_delivery(source: Path) -> list[Delivered]:
 
 
 def _files_under(folder: Path) -> list[Path]:
-    paths = [p for p in folder.rglob("*") if not is_clutter(p.relative_to(folder).parts)]
+    paths = [p for p in folder.rglob("*") if not is_system_file(p.relative_to(folder).parts)]
     _expect_within_limits(folder, len(paths), 0)
     files = (path for path in paths if path.is_symlink() or path.is_file())
     return sorted(files, key=lambda path: (path.lstat().st_mtime, path))
 
 
-def read_file(path: Path, parts: tuple[str, ...] = ()) -> Delivered:
+def read_file(path: Path, parts: tuple[str, ...] = ()) -> SubmittedFile:
     """Read one submitted file. `parts` is its path in the download, by default its name alone."""
     parts = parts or (path.name,)
     if path.is_symlink():  # it could lead to the solutions
-        return Delivered(parts, problem="is a link, and not a file")
+        return SubmittedFile(parts, problem="is a link, and not a file")
     if path.is_dir():
-        return Delivered(parts, problem="is a folder, whose files were not read")
+        return SubmittedFile(parts, problem="is a folder, whose files were not read")
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             return _too_large(parts)
-        return Delivered(parts, path.read_bytes())
+        return SubmittedFile(parts, path.read_bytes())
     except OSError as error:
-        return Delivered(parts, problem=f"cannot be opened ({error.strerror})")
+        return SubmittedFile(parts, problem=f"cannot be opened ({error.strerror})")
 
 
-def _from_class_zip(source: Path, around: tuple[str, ...]) -> Iterator[Delivered]:
+def _from_class_zip(source: Path, prefix: tuple[str, ...]) -> Iterator[SubmittedFile]:
     try:
         archive = zipfile.ZipFile(source)
     except zipfile.BadZipFile:
@@ -105,39 +105,39 @@ def _from_class_zip(source: Path, around: tuple[str, ...]) -> Iterator[Delivered
     with archive:
         sizes = [m.file_size for m in archive.infolist() if m.file_size <= MAX_FILE_BYTES]
         _expect_within_limits(source, len(archive.infolist()), sum(sizes))
-        yield from _members(archive, around)
+        yield from _members(archive, prefix)
 
 
-def _unpacked(file: Delivered, depth: int, share: float) -> list[Delivered]:
+def _unpack(file: SubmittedFile, depth: int, budget: float) -> list[SubmittedFile]:
     """A student's own zip stands for the files in it. Zips within one share its limits."""
     if not _is_zip(file.parts[-1]) or file.problem:
         return [file]
 
-    def left_whole(problem: str) -> list[Delivered]:
-        return [Delivered(file.parts, file.content, problem)]
+    def unopened(problem: str) -> list[SubmittedFile]:
+        return [SubmittedFile(file.parts, file.content, problem)]
 
     def fits(members: list[zipfile.ZipInfo]) -> bool:
         size = sum(member.file_size for member in members)
-        return len(members) <= MAX_INNER_FILES * share and size <= MAX_FILE_BYTES * share
+        return len(members) <= MAX_INNER_FILES * budget and size <= MAX_FILE_BYTES * budget
 
     if not depth:
-        return left_whole(f"is inside {MAX_NESTING} other zips, and was not opened")
+        return unopened(f"is inside {MAX_NESTING} other zips, and was not opened")
     try:
         archive = zipfile.ZipFile(io.BytesIO(file.content))
     except Exception:  # zipfile has many errors for damage
-        return left_whole("is not a whole zip file")
-    members = [m for m in archive.infolist() if not m.is_dir() and not is_clutter(_parts_of(m))]
+        return unopened("is not a whole zip file")
+    members = [m for m in archive.infolist() if not m.is_dir() and not is_system_file(_parts_of(m))]
     rest = []
     if not fits(members):
         excess = f"holds {len(members)} files, of {sum(m.file_size for m in members) // 10**6} MB"
         members = [m for m in members if ".ipynb" in m.filename.lower() or _is_zip(m.filename)]
         if not fits(members):
-            return left_whole(f"{excess} in all, and was not opened")
-        rest = left_whole(f"{excess} in all, so only its notebooks were taken out")
-    share /= max(1, sum(_is_zip(member.filename) for member in members))
+            return unopened(f"{excess} in all, and was not opened")
+        rest = unopened(f"{excess} in all, so only its notebooks were taken out")
+    budget /= max(1, sum(_is_zip(member.filename) for member in members))
     inner = _members(archive, file.parts, members)
-    files = [each for member in inner for each in _unpacked(member, depth - 1, share)]
-    return files + rest or left_whole("is an empty zip")
+    files = [each for member in inner for each in _unpack(member, depth - 1, budget)]
+    return files + rest or unopened("is an empty zip")
 
 
 def _is_zip(name: str) -> bool:
@@ -154,31 +154,31 @@ def _parts_of(member: zipfile.ZipInfo) -> tuple[str, ...]:
 
 def _members(
     archive: zipfile.ZipFile, outer: tuple[str, ...], only: list[zipfile.ZipInfo] | None = None
-) -> Iterator[Delivered]:
+) -> Iterator[SubmittedFile]:
     for member in sorted(archive.infolist() if only is None else only, key=lambda m: m.date_time):
-        own = _parts_of(member)
-        if not own or member.filename.endswith(("/", "\\")) or is_clutter(own):
+        parts = _parts_of(member)
+        if not parts or member.filename.endswith(("/", "\\")) or is_system_file(parts):
             continue
         if member.file_size > MAX_FILE_BYTES:
-            yield _too_large(outer + own)
+            yield _too_large(outer + parts)
             continue
         try:
             with archive.open(member) as stream:
-                file = Delivered(outer + own, stream.read(member.file_size))
+                file = SubmittedFile(outer + parts, stream.read(member.file_size))
         except Exception:  # zipfile has many errors for damage, passwords and odd compression
-            file = Delivered(outer + own, problem="is damaged or locked in the zip")
+            file = SubmittedFile(outer + parts, problem="is damaged or locked in the zip")
         yield file
 
 
-def is_clutter(parts: tuple[str, ...]) -> bool:
+def is_system_file(parts: tuple[str, ...]) -> bool:
     """Tell whether a system or a platform made this file, and not a student."""
-    hidden = any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
+    hidden = any(part.startswith(".") or part.lower() in _SYSTEM_FILES for part in parts)
     return hidden or parts == ("index.html",)  # Moodle's table of contents
 
 
-def _too_large(parts: tuple[str, ...]) -> Delivered:
+def _too_large(parts: tuple[str, ...]) -> SubmittedFile:
     limit = MAX_FILE_BYTES // 10**6
-    return Delivered(parts, problem=f"is over {limit} MB, and was neither read nor kept")
+    return SubmittedFile(parts, problem=f"is over {limit} MB, and was neither read nor kept")
 
 
 def _expect_within_limits(source: Path, count: int, size: int) -> None:

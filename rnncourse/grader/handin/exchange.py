@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.deliveries import Delivered, read_file
-from rnncourse.grader.handin.times import kept
+from rnncourse.grader.handin.deliveries import SubmittedFile, read_file
+from rnncourse.grader.handin.times import to_iso
 
 
-def first_seen(folder: ClassFolder, assignment: str, key: str, file: Delivered) -> str:
+def first_seen(folder: ClassFolder, assignment: str, key: str, file: SubmittedFile) -> str:
     """Return the earliest time at which the exchange had these very bytes, or "" if it has none.
 
     The folder's name, `timestamp.txt` and the time of modification all come from the student's own
@@ -24,4 +24,4 @@ def first_seen(folder: ClassFolder, assignment: str, key: str, file: Delivered) 
         for copy in copies
         if copy.name == file.parts[-1] and read_file(copy).digest == file.digest
     ]
-    return kept(datetime.fromtimestamp(min(times))) if times else ""
+    return to_iso(datetime.fromtimestamp(min(times))) if times else ""

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from difflib import SequenceMatcher
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.deliveries import Delivered
-from rnncourse.grader.handin.names import forms, plain
+from rnncourse.grader.handin.deliveries import SubmittedFile
+from rnncourse.grader.handin.names import name_orders, simplify
 from rnncourse.grader.handin.roster import Student
 
 
@@ -28,7 +28,7 @@ class People:
 
     def set_roster(self, students: Sequence[Student]) -> None:
         """Replace the roster. Whoever has left it keeps their files and grades."""
-        students = [self._as_known(student, students) for student in students]
+        students = [self._keep_existing_id(student, students) for student in students]
         everyone, self.roster = self.others | self.roster, _by_key(students)
         self.others = {key: s for key, s in everyone.items() if key not in self.roster}
         self.save()
@@ -36,42 +36,44 @@ class People:
             for student in students:
                 gradebook.update_or_create_student(student.key, email=student.email or None)
 
-    def note(self, student: Student) -> str:
+    def register(self, student: Student) -> str:
         """Remember a student. Return their key, as first spelt: folders may ignore case."""
-        spelt = {key.lower(): key for key in [*self.others, *self.roster]}
-        if student.key.lower() not in spelt:
+        by_lower = {key.lower(): key for key in [*self.others, *self.roster]}
+        if student.key.lower() not in by_lower:
             self.others[student.key] = student
-        return spelt.get(student.key.lower(), student.key)
+        return by_lower.get(student.key.lower(), student.key)
 
     def find(self, wanted: str, keys: Sequence[str]) -> list[str]:
         """Return those of `keys` that have this id or e-mail address, or name in either order."""
         exact = [key for key in keys if wanted.casefold() in map(str.casefold, self._names(key))]
-        return exact or [key for key in keys if forms(wanted) & forms(self[key].name)]
+        return exact or [key for key in keys if name_orders(wanted) & name_orders(self[key].name)]
 
     def closest(self, wanted: str, keys: Sequence[str]) -> list[str]:
         """Return the three of `keys` whose id, name or e-mail address is most like this text."""
 
         def similarity(key: str) -> float:
-            known = {"", *(form for name in self._names(key) for form in forms(name))}
-            return max(SequenceMatcher(None, plain(wanted), form).ratio() for form in known)
+            known = {"", *(form for name in self._names(key) for form in name_orders(name))}
+            return max(SequenceMatcher(None, simplify(wanted), form).ratio() for form in known)
 
         return sorted(keys, key=similarity, reverse=True)[:3]
 
-    def remember(self, file: Delivered, row: str, key: str, with_its_account: bool = True) -> None:
+    def remember_owner(
+        self, file: SubmittedFile, row: str, key: str, with_its_account: bool = True
+    ) -> None:
         """Note whose a file is, which would otherwise go to `row`."""
-        in_row, account, alone = _labels(file, row)
-        labels = [account] if with_its_account and account else [in_row, alone]
-        self.assigned |= dict.fromkeys(labels, key)
+        in_row, account, by_content = _lookup_keys(file, row)
+        lookups = [account] if with_its_account and account else [in_row, by_content]
+        self.assigned |= dict.fromkeys(lookups, key)
 
-    def forget(self, file: Delivered, row: str, keys: Collection[str]) -> None:
-        """Undo `remember`, where it named one of `keys`."""
-        for label in (label for label in _labels(file, row) if self.assigned.get(label) in keys):
-            del self.assigned[label]
+    def forget_owner(self, file: SubmittedFile, row: str, keys: Collection[str]) -> None:
+        """Undo `remember_owner`, where it named one of `keys`."""
+        for each in (each for each in _lookup_keys(file, row) if self.assigned.get(each) in keys):
+            del self.assigned[each]
 
-    def owner_of(self, file: Delivered, row: str) -> str | None:
+    def owner_of(self, file: SubmittedFile, row: str) -> str | None:
         """Two students may hand in the very same file, so one with a known owner stays theirs."""
-        labels = _labels(file, row)[: 2 if row in self.roster else None]
-        return next(filter(None, map(self.assigned.get, labels)), None)
+        lookups = _lookup_keys(file, row)[: 2 if row in self.roster else None]
+        return next(filter(None, map(self.assigned.get, lookups)), None)
 
     def save(self) -> None:
         """Write both lists to the class folder."""
@@ -83,7 +85,7 @@ class People:
         student = self[key]
         return key, student.id, student.name, student.email, *student.aliases
 
-    def _as_known(self, student: Student, listed: Sequence[Student]) -> Student:
+    def _keep_existing_id(self, student: Student, listed: Sequence[Student]) -> Student:
         """Someone who has handed in keeps their id, when a new list gives them another."""
         same = [
             known
@@ -97,9 +99,9 @@ class People:
         return replace(student, id=same[0].id, aliases=(student.id, *student.aliases))
 
 
-def _labels(file: Delivered, row: str) -> tuple[str, str, str]:
-    alone = f"{file.digest.hex()} {file.parts[-1]}"
-    return f"{alone} from {row}", file.origin.account, alone
+def _lookup_keys(file: SubmittedFile, row: str) -> tuple[str, str, str]:
+    by_content = f"{file.digest.hex()} {file.parts[-1]}"
+    return f"{by_content} from {row}", file.origin.account, by_content
 
 
 def _by_key(students: Sequence[Student]) -> dict[str, Student]:

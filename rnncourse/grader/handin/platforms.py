@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from rnncourse.grader.handin.times import kept, worded_time
+from rnncourse.grader.handin.times import parse_worded_time, to_iso
 from rnnlib.text.file_reader import normalise_text
 
 CANVAS, MOODLE, BRIGHTSPACE, BLACKBOARD = "Canvas", "Moodle", "Brightspace", "Blackboard"
-_NAMES = [
+_NAME_PATTERNS = [
     (MOODLE, r"(?:Participant|Teilnehmer.?in)_(?P<number>\d+)_assignsubmission_.*"),
     (MOODLE, r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_.*"),
     (BLACKBOARD, r"(?P<number>.+?_[^_\s]+)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(_.+|\.txt)"),
@@ -53,12 +53,14 @@ class Origin:
 def origin_of(parts: Sequence[str]) -> Origin:
     """Read the outermost name that is a platform's. Those within it are the student's own."""
     for part in parts:
-        for platform, pattern in _NAMES:
+        for platform, pattern in _NAME_PATTERNS:
             if match := re.fullmatch(pattern, part[:500]):
-                said = match.groupdict("")
-                name, upload = normalise_text(said.get("name", "")), int(said.get("upload", 0))
-                is_late = bool(said.get("late"))
-                return Origin(platform, part, said["number"], name, upload, is_late, _time(said))
+                groups = match.groupdict("")
+                name, upload = normalise_text(groups.get("name", "")), int(groups.get("upload", 0))
+                is_late = bool(groups.get("late"))
+                return Origin(
+                    platform, part, groups["number"], name, upload, is_late, _time_in(groups)
+                )
     return Origin()
 
 
@@ -68,12 +70,12 @@ def moodle_folder(name: str, participant: str) -> str:
     return f"{name}_{participant}_assignsubmission_file"
 
 
-def is_cover_note(name: str) -> bool:
+def is_blackboard_receipt(name: str) -> bool:
     """Tell whether this is the page of details that Blackboard adds to every attempt."""
     return origin_of([name]).platform == BLACKBOARD and bool(re.search(r"(-\d\d){5}\.txt$", name))
 
 
-def _time(said: dict[str, str]) -> str:
+def _time_in(groups: dict[str, str]) -> str:
     with contextlib.suppress(KeyError, ValueError, OverflowError):
-        return kept(datetime.strptime(said["stamp"], "%Y-%m-%d-%H-%M-%S"))
-    return worded_time(said["time"]) if "time" in said else ""
+        return to_iso(datetime.strptime(groups["stamp"], "%Y-%m-%d-%H-%M-%S"))
+    return parse_worded_time(groups["time"]) if "time" in groups else ""

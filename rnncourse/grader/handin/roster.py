@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.handin.names import forms, plain, unaccented
+from rnncourse.grader.handin.names import name_orders, simplify, strip_accents
 from rnncourse.grader.handin.platforms import MOODLE, Origin
 from rnncourse.grader.handin.tables import Table
 
-_CANVAS_EXTRAS = ("points possible", "student, test", "test student")
+_CANVAS_NON_STUDENTS = ("points possible", "student, test", "test student")
 _PARTICIPANT = re.compile(r"(?:Participant|Teilnehmer/in) ?(\d+)")
 # What a report prints under its list: "Total: 2", "Total 2", "2 students", "Printed: 2 March".
 _FOOTER = re.compile(
@@ -38,7 +38,7 @@ class Student:
         reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", self.id)
         if re.fullmatch(r"[A-Za-z0-9]([\w.@-]{0,60}[A-Za-z0-9])?", self.id, re.A) and not reserved:
             return self.id
-        safe = re.sub(r"[^a-z0-9]+", "-", unaccented(self.id))[:30].strip("-") or "student"
+        safe = re.sub(r"[^a-z0-9]+", "-", strip_accents(self.id))[:30].strip("-") or "student"
         return f"{safe}-{hashlib.sha256(self.id.encode(errors='replace')).hexdigest()[:6]}"
 
     @property
@@ -51,7 +51,7 @@ class Student:
         return f"{self.name} ({self.key})" if self.name else self.key
 
 
-class Index:
+class StudentIndex:
     """Finds students by whatever they may be called."""
 
     def __init__(self, students: Iterable[Student]) -> None:
@@ -59,24 +59,24 @@ class Index:
         self._by_form: dict[str, set[Student]] = defaultdict(set)
         for each in self.students:
             labels = [each.id, each.key, each.email, each.email.partition("@")[0], *each.aliases]
-            for form in {*map(plain, labels), *forms(each.name)}:
+            for form in {*map(simplify, labels), *name_orders(each.name)}:
                 self._by_form[form].add(each)
 
-    def called(self, text: str) -> set[Student]:
+    def lookup(self, text: str) -> set[Student]:
         """Return those who have this id, name or e-mail address."""
-        return set().union(*(self._by_form.get(form, set()) for form in forms(text)))
+        return set().union(*(self._by_form.get(form, set()) for form in name_orders(text)))
 
-    def holding(self, origin: Origin) -> set[Student]:
+    def with_account(self, origin: Origin) -> set[Student]:
         """Return those whom the platform's own list gives this number."""
         if origin.platform == MOODLE:
             return {each for each in self.students if each.participant == origin.number}
         return {each for each in self.students if each.canvas == origin.canvas_user != ""}
 
 
-def roster_in(table: Table) -> list[Student]:
+def parse_roster(table: Table) -> list[Student]:
     """Return a table's students, each of whom must have an id of their own."""
     students: dict[str, Student] = {}
-    for index, student in listed_in(table):
+    for index, student in students_in(table):
         is_bare = not (student.name or student.email or student.participant)
         if is_bare and " " in student.id and table.columns.keys() & {"name", "last", "email"}:
             raise CourseError(
@@ -93,7 +93,7 @@ def roster_in(table: Table) -> list[Student]:
     return list(students.values())
 
 
-def listed_in(table: Table) -> Iterator[tuple[int, Student]]:
+def students_in(table: Table) -> Iterator[tuple[int, Student]]:
     """Yield each student, with the index of their row."""
     if not table.columns.keys() & {"id", "name", "first", "last", "email", "canvas", "participant"}:
         raise CourseError(
@@ -115,7 +115,7 @@ def _student_in(table: Table, row: list[str]) -> Student | None:
     email, canvas = table.value(row, "email"), table.value(row, "canvas")
     # A participant's number changes with the assignment, so an address makes a better id.
     first, *others = [*(ids or filter(None, [email or canvas])), *participant] or [name]
-    is_extra = {name.lower(), table.value(row, "last").lower()} & {*_CANVAS_EXTRAS}
+    is_extra = {name.lower(), table.value(row, "last").lower()} & {*_CANVAS_NON_STUDENTS}
     is_footer = _FOOTER.fullmatch(" ".join(" ".join(row).split()))
     if is_extra or is_footer or not re.search(r"\w", first + name):
         return None
@@ -125,5 +125,5 @@ def _student_in(table: Table, row: list[str]) -> Student | None:
 def _name_in(table: Table, row: list[str]) -> str:
     """Beside a surname, the column `Name` may hold the whole name, or only the rest of it."""
     name, first, last = (table.value(row, kind) for kind in ("name", "first", "last"))
-    words, wanted = (set(re.findall(r"\w+", unaccented(each))) for each in (name, last))
+    words, wanted = (set(re.findall(r"\w+", strip_accents(each))) for each in (name, last))
     return name if name and (not last or words > wanted) else f"{first or name} {last}".strip()

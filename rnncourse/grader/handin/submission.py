@@ -20,19 +20,19 @@ class NotANotebook(Unreadable):
 
 
 @dataclass(frozen=True)
-class Cell:
-    """`label` is the nbgrader id that it carries, if any. `images` has names and data URLs."""
+class NotebookCell:
+    """A cell of a student's notebook. `grade_id` is nbgrader's. `images` has names and URLs."""
 
     kind: str
     source: str
-    label: str
+    grade_id: str
     images: Sequence[tuple[str, str]] = ()
     outputs: Any = field(default=None, compare=False, repr=False)  # as the file has them
 
     @property
     def is_code(self) -> bool:
         """An answer cell still counts if a stray key has turned it into text."""
-        return self.kind == "code" or self.label.startswith("answer-")
+        return self.kind == "code" or self.grade_id.startswith("answer-")
 
     def defines(self, name: str) -> bool:
         """Say whether the cell has a function of this name."""
@@ -41,16 +41,14 @@ class Cell:
     def with_images(self, text: str) -> str:
         """Put the images that were pasted into the cell where this text of it refers to them."""
         for name, url in self.images:
-            spelt = "|".join(map(re.escape, {name, quote(name)}))
-            pattern = (
-                rf"!\[[^\]\n]*\]\(attachment:({spelt})\)|<img [^<>]*attachment:({spelt})[^<>]*>"
-            )
+            spellings = "|".join(map(re.escape, {name, quote(name)}))
+            pattern = rf"!\[[^\]\n]*\]\(attachment:({spellings})\)|<img [^<>]*attachment:({spellings})[^<>]*>"
             if match := re.search(pattern, text):
                 text = f"{text[: match.start()]}![]({url}){text[match.end() :]}"
         return text
 
 
-def read_cells(content: bytes) -> list[Cell]:
+def read_cells(content: bytes) -> list[NotebookCell]:
     """Return the cells. Little is required of the file, since editors break its schema freely."""
     if not content.strip():
         raise Unreadable("is empty")
@@ -67,7 +65,7 @@ def read_cells(content: bytes) -> list[Cell]:
     return cells
 
 
-def cells_if_any(content: bytes) -> list[Cell]:
+def cells_or_empty(content: bytes) -> list[NotebookCell]:
     """Return the cells of a notebook, and none for any other file."""
     try:
         return read_cells(content)
@@ -75,7 +73,7 @@ def cells_if_any(content: bytes) -> list[Cell]:
         return []
 
 
-def declared(cells: Sequence[Cell], variable: str) -> str:
+def declared_value(cells: Sequence[NotebookCell], variable: str) -> str:
     """Return what the student wrote after `NAME =` or `STUDENT_ID =`."""
     pattern = rf"^{variable}[ \t]*=([^#\n]{{0,120}})"
     found = (m for cell in cells for m in re.findall(pattern, cell.source, re.MULTILINE))
@@ -94,14 +92,14 @@ def join_lines(text: Any) -> str:
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
-def _cell(raw: dict[str, Any]) -> Cell:
-    text, label = join_lines(raw.get("source") or ""), ""
+def _cell(raw: dict[str, Any]) -> NotebookCell:
+    text, grade_id = join_lines(raw.get("source") or ""), ""
     match raw:
-        case {"metadata": {"nbgrader": {"grade_id": str(label)}}} | {"id": str(label)}:
+        case {"metadata": {"nbgrader": {"grade_id": str(grade_id)}}} | {"id": str(grade_id)}:
             pass
     text = text.encode(errors="replace").decode().replace("\r\n", "\n")  # no lone surrogates
     images = tuple(_images(raw.get("attachments")))
-    return Cell(str(raw.get("cell_type")), text, label, images, raw.get("outputs"))
+    return NotebookCell(str(raw.get("cell_type")), text, grade_id, images, raw.get("outputs"))
 
 
 def _images(attachments: Any) -> Iterator[tuple[str, str]]:

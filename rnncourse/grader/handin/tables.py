@@ -13,11 +13,11 @@ from typing import Any
 import openpyxl
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.handin.names import plain
+from rnncourse.grader.handin.names import simplify
 from rnnlib.text import read_text
 
-MAX_BYTES, MAX_ROWS, TITLE_ROWS = 5_000_000, 20_000, 30
-# Headings as `plain` spells them. Of several ids, the earliest here is used.
+MAX_BYTES, MAX_ROWS, MAX_TITLE_ROWS = 5_000_000, 20_000, 30
+# Headings as `simplify` spells them. Of several ids, the earliest here is used.
 HEADINGS = {
     "id": "studentid id idnumber studentnumber studentno sisuserid userid username login "
     "sisloginid loginid netid identifier orgdefinedid matrikelnummer matrikelnr matrnr idnummer "
@@ -42,19 +42,19 @@ Rows = list[list[str]]
 
 @dataclass(frozen=True)
 class Table:
-    """All the rows of a file. `top` is the headings', and `columns` lists those of each kind."""
+    """All the rows of a file. `header_row` is the headings', and `columns` lists those of each kind."""
 
     path: Path
     rows: Rows
     separator: str  # empty for a workbook
-    top: int
+    header_row: int
     columns: dict[str, list[int]]
     named: Mapping[str, str]  # the headings that the instructor pointed out
 
     def body(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows under the headings, each with its index."""
-        headings = self.rows[self.top]
-        for index, row in enumerate(self.rows[self.top + 1 :], start=self.top + 1):
+        headings = self.rows[self.header_row]
+        for index, row in enumerate(self.rows[self.header_row + 1 :], start=self.header_row + 1):
             if any(value.strip() for value in row[len(headings) :]):
                 raise CourseError(
                     f"{self.path}, row {index + 1}, has more values than there are headings. Put "
@@ -85,9 +85,9 @@ def read_table(
             f"{path} is over {MAX_BYTES // 10**6} MB. Keep only the columns that are needed."
         )
     tables = [
-        Table(path, rows, separator, top, _columns(row, named), named)
-        for separator, rows in _readings_of(path, encoding)
-        for top, row in enumerate(rows[:TITLE_ROWS] or [[]])
+        Table(path, rows, separator, header_row, _columns(row, named), named)
+        for separator, rows in _candidate_parses(path, encoding)
+        for header_row, row in enumerate(rows[:MAX_TITLE_ROWS] or [[]])
     ]
     table = max(tables, key=lambda each: (len(each.columns), sum(map(len, each.columns.values()))))
     if lacking := named.keys() - table.columns.keys():
@@ -97,17 +97,19 @@ def read_table(
     return table
 
 
-def number_in(text: str) -> float | None:
+def parse_number(text: str) -> float | None:
     """Read a number with a decimal point or comma."""
     is_number = re.fullmatch(r"\s*-?\d*[.,]?\d+\s*", text)
     return float(text.replace(",", ".")) if is_number else None
 
 
 def _columns(row: list[str], named: Mapping[str, str]) -> dict[str, list[int]]:
-    headings = [plain(value) for value in row]
+    headings = [simplify(value) for value in row]
     known = {kind: words.split() for kind, words in HEADINGS.items()}
-    known |= {kind: [plain(heading)] for kind, heading in named.items()}
-    found = {kind: [headings.index(h) for h in hs if h in headings] for kind, hs in known.items()}
+    known |= {kind: [simplify(heading)] for kind, heading in named.items()}
+    found = {
+        kind: [headings.index(h) for h in words if h in headings] for kind, words in known.items()
+    }
     if "id" in headings and {"sisuserid", "sisloginid"} & {*headings}:
         found["canvas"] = found["canvas"] or [headings.index("id")]
     if found["first"] and not found["last"] and "name" not in named:  # as in Prénom, Nom
@@ -115,7 +117,7 @@ def _columns(row: list[str], named: Mapping[str, str]) -> dict[str, list[int]]:
     return {kind: indices for kind, indices in found.items() if indices}
 
 
-def _readings_of(path: Path, encoding: str | None) -> Iterator[tuple[str, Rows]]:
+def _candidate_parses(path: Path, encoding: str | None) -> Iterator[tuple[str, Rows]]:
     """Yield the rows of each sheet or, for text, by each separator that spreadsheets use."""
     if path.suffix.lower() == ".xlsx" and path.is_file():
         yield from (("", rows) for rows in _sheets_of(path))
@@ -138,12 +140,12 @@ def _sheets_of(path: Path) -> list[Rows]:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = (sheet.iter_rows(max_row=MAX_ROWS + 1, max_col=60) for sheet in book)
-            return [[list(map(_as_shown, row)) for row in sheet] for sheet in sheets]
+            return [[list(map(_cell_text, row)) for row in sheet] for sheet in sheets]
     except Exception:  # openpyxl passes on the errors of zipfile, XML and its own checks
         raise CourseError(f"{path} is not a whole .xlsx file. Save it again, or as CSV.") from None
 
 
-def _as_shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     if isinstance(cell.value, int | float) and cell.value == int(cell.value):
         width = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
         return str(int(cell.value)).zfill(width)

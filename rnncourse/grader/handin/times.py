@@ -11,25 +11,25 @@ from rnncourse.errors import CourseError
 _DAY_AND_CLOCK = re.compile(r"\D*(\d\d?)\D+(\d{4})\D+(\d\d?):?(\d\d)\s*([ap]m)?", re.IGNORECASE)
 
 
-def kept(moment: datetime) -> str:
+def to_iso(moment: datetime) -> str:
     """Return the text that stands for a moment. One with no zone is in this machine's."""
     return moment.astimezone().isoformat(timespec="seconds")
 
 
-def shown(time: str) -> str:
+def format_time(time: str) -> str:
     """Return a kept time as people read it."""
     return time and f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
-def typed_time(text: str) -> str:
+def parse_typed_time(text: str) -> str:
     """Read an option's value. A day alone stands for its end."""
     try:
-        return kept(datetime.fromisoformat(text + " 23:59:59" * (len(text) == len("2026-03-02"))))
+        return to_iso(datetime.fromisoformat(text + " 23:59:59" * (len(text) == len("2026-03-02"))))
     except (ValueError, OverflowError):
         raise CourseError(f'Write the time {text!r} in the form "2026-03-02 23:59".') from None
 
 
-def worded_time(text: str) -> str:
+def parse_worded_time(text: str) -> str:
     """Read a time whose month is in English, German or French. Return "" for anything else."""
     months = [_months()[word] for word in re.findall(r"\w+", text.lower()) if word in _months()]
     if not months or not (match := _DAY_AND_CLOCK.fullmatch(text)):
@@ -38,7 +38,7 @@ def worded_time(text: str) -> str:
     if half := match[5]:
         hour = hour % 12 + 12 * (half.lower() == "pm")
     try:
-        return kept(datetime(year, months[0], day, hour, minute))
+        return to_iso(datetime(year, months[0], day, hour, minute))
     except (ValueError, OverflowError):
         return ""
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rnncourse.grader.handin.deliveries import Delivered
-from rnncourse.grader.handin.names import plain
+from rnncourse.grader.handin.deliveries import SubmittedFile
+from rnncourse.grader.handin.names import simplify
 from rnncourse.grader.handin.platforms import MOODLE, moodle_folder
-from rnncourse.grader.handin.roster import Student, listed_in
+from rnncourse.grader.handin.roster import Student, students_in
 from rnncourse.grader.handin.tables import Table
-from rnncourse.grader.handin.times import worded_time
+from rnncourse.grader.handin.times import parse_worded_time
 
 
 class Worksheet:
@@ -21,25 +21,25 @@ class Worksheet:
         if not table:
             return
         rows = dict(table.body())
-        for index, student in listed_in(table):
+        for index, student in students_in(table):
             account = f"{MOODLE} {student.participant}"
             self.logins[account] = student.id
-            self.times[account] = worded_time(table.value(rows[index], "submitted"))
+            self.times[account] = parse_worded_time(table.value(rows[index], "submitted"))
             if student.participant and (group := table.value(rows[index], "group")):
                 self._groups[group].append(student)
 
-    def shared_out(self, files: Sequence[Delivered]) -> list[Delivered]:
+    def copy_to_members(self, files: Sequence[SubmittedFile]) -> list[SubmittedFile]:
         """Give each member a copy of their group's files, as if from their own account.
 
         Moodle drops some signs from a folder's name. Groups that then look alike are not guessed.
         """
         accounts = defaultdict(set)
         for origin in (file.origin for file in files if file.origin.platform == MOODLE):
-            accounts[plain(origin.name)].add(origin.account)
+            accounts[simplify(origin.name)].add(origin.account)
         shared = []
         for file in files:
-            name = plain(file.origin.name)
-            groups = [members for group, members in self._groups.items() if plain(group) == name]
+            name = simplify(file.origin.name)
+            groups = [members for group, members in self._groups.items() if simplify(group) == name]
             if name and len(groups) == 1 and accounts[name] == {file.origin.account}:
                 folders = (moodle_folder(each.name, each.participant) for each in groups[0])
                 shared += [replace(file, parts=(f, *file.parts), is_shared=True) for f in folders]

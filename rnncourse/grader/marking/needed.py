@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*|%time +")
-_ONLY_LOOK = ("print", "display", "check")
+_READ_ONLY_CALLS = ("print", "display", "check")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Statement:
     file: str
     binds: set[str]
     reads: set[str]
-    handles: set[str]  # names whose values it may alter, as `W[0] = 1` and `fill(W)` do
-    sets_when_called: set[str]  # through `global`
+    mutates: set[str]  # names whose values it may alter, as `W[0] = 1` and `fill(W)` do
+    global_writes: set[str]  # through `global`
 
     @property
     def is_blank(self) -> bool:
@@ -43,7 +43,7 @@ def parse_cells(cells: Sequence[str]) -> tuple[list[Statement], dict[str, str]]:
         file = f"<cell {index}>"
         try:
             code = _as_python(cell)
-            statements += [_describe(node, file) for node in ast.parse(code).body]
+            statements += [_analyse(node, file) for node in ast.parse(code).body]
         except (SyntaxError, ValueError, RecursionError) as error:
             line = (getattr(error, "text", None) or "").strip()
             reason = f"Its cell is not valid Python: {error}." + f" `{line}`" * bool(line)
@@ -54,7 +54,7 @@ def parse_cells(cells: Sequence[str]) -> tuple[list[Statement], dict[str, str]]:
     return [s for s in statements if not (s.is_blank and s.binds <= written)], broken
 
 
-def up_to_its_check(name: str, statements: Sequence[Statement]) -> list[Statement]:
+def up_to_check(name: str, statements: Sequence[Statement]) -> list[Statement]:
     """Return the notebook as Run All leaves it at an answer's check, since names get reused.
 
     Later statements are kept only if they leave alone all that the earlier ones made.
@@ -66,10 +66,10 @@ def up_to_its_check(name: str, statements: Sequence[Statement]) -> list[Statemen
     last_cell = next(checks, statements[defined]).file
     end = 1 + max(k for k, s in enumerate(statements) if s.file == last_cell)
     made = {bound for s in statements[:end] for bound in s.binds}
-    return [*statements[:end], *(s for s in statements[end:] if not (s.binds | s.handles) & made)]
+    return [*statements[:end], *(s for s in statements[end:] if not (s.binds | s.mutates) & made)]
 
 
-def needed_for(
+def slice_for(
     name: str, statements: Sequence[Statement], supplied: Collection[str]
 ) -> list[Statement]:
     """Return what `name` depends on, in order, given that `supplied` names are already there."""
@@ -77,11 +77,11 @@ def needed_for(
     data -= {n for s in statements if isinstance(s.node, _DEFINITIONS) for n in s.binds}
     names, chosen = {name, "*"}, set[Statement]()
     while True:
-        setters = {n for s in statements if s.sets_when_called & names for n in s.binds}
+        setters = {n for s in statements if s.global_writes & names for n in s.binds}
         found = {
             s
             for s in statements
-            if s.binds & names or s.handles & names & data or s.reads & setters
+            if s.binds & names or s.mutates & names & data or s.reads & setters
         }
         if found <= chosen:
             return [statement for statement in statements if statement in chosen]
@@ -111,7 +111,7 @@ class _AsGenerators(ast.NodeTransformer):
         return node
 
 
-def _describe(node: ast.stmt, file: str) -> Statement:
+def _analyse(node: ast.stmt, file: str) -> Statement:
     top = symtable.symtable(ast.unparse(_AsGenerators().visit(copy.deepcopy(node))), file, "exec")
     inner = [symbol for table in _tables_in(top) for symbol in table.get_symbols()]
     outer = [*top.get_symbols(), *(symbol for symbol in inner if symbol.is_global())]
@@ -122,8 +122,8 @@ def _describe(node: ast.stmt, file: str) -> Statement:
     if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
         binds = {"*"}
     by_global = {s.get_name() for s in inner if s.is_declared_global() and s.is_assigned()}
-    handles = set() if isinstance(node, _DEFINITIONS) else set(_handled_in(node))
-    return Statement(node, file, binds, reads, handles, by_global)
+    mutates = set() if isinstance(node, _DEFINITIONS) else set(_mutated_names(node))
+    return Statement(node, file, binds, reads, mutates, by_global)
 
 
 def _tables_in(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
@@ -132,16 +132,16 @@ def _tables_in(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
         yield from _tables_in(child)
 
 
-def _handled_in(statement: ast.stmt) -> Iterator[str]:
+def _mutated_names(statement: ast.stmt) -> Iterator[str]:
     for node in ast.walk(statement):
-        places: list[ast.expr] = []
+        targets: list[ast.expr] = []
         if isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            places = [node]
+            targets = [node]
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             call = node.value
-            places = [] if ast.unparse(call.func) in _ONLY_LOOK else [call.func, *call.args]
-        for place in places:
-            while isinstance(place, ast.Subscript | ast.Attribute):
-                place = place.value
-            if isinstance(place, ast.Name):
-                yield place.id
+            targets = [] if ast.unparse(call.func) in _READ_ONLY_CALLS else [call.func, *call.args]
+        for target in targets:
+            while isinstance(target, ast.Subscript | ast.Attribute):
+                target = target.value
+            if isinstance(target, ast.Name):
+                yield target.id

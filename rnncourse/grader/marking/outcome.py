@@ -8,20 +8,26 @@ from typing import NamedTuple
 
 from nbformat import NotebookNode
 
-from rnncourse.grader.handin.deliveries import Delivered
-from rnncourse.grader.handin.platforms import is_cover_note
-from rnncourse.grader.handin.submission import Cell, NotANotebook, Unreadable, declared, read_cells
+from rnncourse.grader.handin.deliveries import SubmittedFile
+from rnncourse.grader.handin.platforms import is_blackboard_receipt
+from rnncourse.grader.handin.submission import (
+    NotANotebook,
+    NotebookCell,
+    Unreadable,
+    declared_value,
+    read_cells,
+)
 from rnncourse.grader.handin.written import written_answers
 from rnncourse.grader.marking.process import Limits
-from rnncourse.grader.marking.scoring import STOPS, Mark, score_code
+from rnncourse.grader.marking.scoring import STOP_FAULTS, Mark, score_code
 from rnncourse.grader.notes import Note
 from rnncourse.grader.setting.assignment import Assignment, given_texts
 from rnncourse.grader.terms import BEST, LATEST, Terms
 
 GRADED, MISSING, UNREADABLE = "graded", "missing", "unreadable"
-WRONG_ASSIGNMENT, WAITING = "wrong assignment", "not graded yet"
-MOST_FILES = 5
-BY_THEIR_HANDOUT = "It was marked by the earlier handout that you worked on."
+WRONG_ASSIGNMENT, NOT_GRADED = "wrong assignment", "not graded yet"
+MAX_FILES = 5
+EARLIER_HANDOUT = "It was marked by the earlier handout that you worked on."
 
 
 class Edition(NamedTuple):
@@ -53,9 +59,9 @@ class Outcome:
     marked_for: dict[str, str] = field(default_factory=dict)
 
     @property
-    def counted(self) -> Delivered:
+    def counted(self) -> SubmittedFile:
         """How the file that counts came."""
-        return Delivered((*self.folders, self.file), time=self.time, arrived=self.arrived)
+        return SubmittedFile((*self.folders, self.file), time=self.time, arrived=self.arrived)
 
     @property
     def digest(self) -> str:
@@ -64,21 +70,21 @@ class Outcome:
 
 
 def grade_files(
-    editions: Sequence[Edition], files: Sequence[Delivered], limits: Limits, terms: Terms
+    editions: Sequence[Edition], files: Sequence[SubmittedFile], limits: Limits, terms: Terms
 ) -> Outcome:
     """Return the outcome that counts, with notes on the other files. Editions go newest first."""
     assignment = editions[0].assignment
-    usable, refused = _sorted_out(assignment, files)
-    remarks = [note for outcome in refused[-MOST_FILES:] for note in outcome.notes]
-    if len(refused) > MOST_FILES:
-        remarks.append(Note("more-files", (str(len(refused) - MOST_FILES),)))
+    usable, refused = _split_usable(assignment, files)
+    remarks = [note for outcome in refused[-MAX_FILES:] for note in outcome.notes]
+    if len(refused) > MAX_FILES:
+        remarks.append(Note("more-files", (str(len(refused) - MAX_FILES),)))
     doubts = list(dict.fromkeys(file.doubt for file in files if file.doubt))
     if not usable:
         remarks += [Note("only-receipt")] * bool(files and not refused)
         status = max((each.status for each in refused), default=UNREADABLE if files else MISSING)
         return Outcome(status, notes=remarks, doubts=doubts)
 
-    def merit(outcome: Outcome) -> tuple[float, int, bool]:
+    def rank(outcome: Outcome) -> tuple[float, int, bool]:
         penalty = terms.penalty(outcome.counted, sum(assignment.points.values()))
         is_decided = not terms.late_penalty or terms.days_late(outcome.counted) is not None
         points = sum(mark.points for mark in outcome.marks.values())
@@ -86,10 +92,10 @@ def grade_files(
 
     numbers, why = _eligible(len(usable), terms.count)
     outcomes = {k: _grade(editions, *usable[k - 1], limits) for k in reversed(numbers)}
-    number, chosen = max(outcomes.items(), key=lambda each: merit(each[1]))
+    number, chosen = max(outcomes.items(), key=lambda each: rank(each[1]))
     if len(usable) > 1:
         chosen.why = f"It is number {number} of {len(usable)} notebooks, and {why}."
-        doubts += _doubts_about(usable, chosen, list(outcomes.values()), terms)
+        doubts += _doubts_about_choice(usable, chosen, list(outcomes.values()), terms)
     if not all(chosen.written.values()):
         doubts += [
             Note("answer-in-file", n.subjects) for n in remarks if n.code == "not-a-notebook"
@@ -97,11 +103,11 @@ def grade_files(
     return replace(chosen, notes=chosen.notes + remarks, doubts=chosen.doubts + doubts)
 
 
-def _sorted_out(
-    assignment: Assignment, files: Sequence[Delivered]
-) -> tuple[list[tuple[Delivered, list[Cell]]], list[Outcome]]:
+def _split_usable(
+    assignment: Assignment, files: Sequence[SubmittedFile]
+) -> tuple[list[tuple[SubmittedFile, list[NotebookCell]]], list[Outcome]]:
     usable, refused = [], []
-    for file in (file for file in files if not is_cover_note(file.parts[-1])):
+    for file in (file for file in files if not is_blackboard_receipt(file.parts[-1])):
         name = file.parts[-1]
         try:
             if file.problem:
@@ -112,7 +118,7 @@ def _sorted_out(
             refused.append(Outcome(UNREADABLE, name, [Note(code, (name,), str(reason))]))
             continue
         if any(cell.defines(q.name) for cell in cells for q in assignment.questions) or any(
-            cell.label in assignment.written for cell in cells
+            cell.grade_id in assignment.written for cell in cells
         ):
             usable.append((file, cells))
         else:
@@ -124,15 +130,15 @@ def _sorted_out(
 def _eligible(count: int, rule: str) -> tuple[Sequence[int], str]:
     """Return the numbers of the notebooks to grade, and what to call the one that wins."""
     if rule == BEST:
-        among = "" if count <= MOST_FILES else f" of the last {MOST_FILES}"
-        return range(1, count + 1)[-MOST_FILES:], f"the best{among}"
+        among = "" if count <= MAX_FILES else f" of the last {MAX_FILES}"
+        return range(1, count + 1)[-MAX_FILES:], f"the best{among}"
     if rule == LATEST or int(rule) > count:
         return [count], "the latest"
     return [int(rule)], "the one that the instructor chose"
 
 
-def _doubts_about(
-    usable: Sequence[tuple[Delivered, list[Cell]]],
+def _doubts_about_choice(
+    usable: Sequence[tuple[SubmittedFile, list[NotebookCell]]],
     chosen: Outcome,
     graded: Sequence[Outcome],
     terms: Terms,
@@ -140,7 +146,7 @@ def _doubts_about(
     doubts = [
         Note("identity-differs", (variable,))
         for variable in ("NAME", "STUDENT_ID")
-        if len({declared(cells, variable).casefold() for _, cells in usable} - {""}) > 1
+        if len({declared_value(cells, variable).casefold() for _, cells in usable} - {""}) > 1
     ]
     last_two = {(file.arrived, file.time, file.origin.upload) for file, _ in usable[-2:]}
     if terms.count == LATEST and len(last_two) == 1:
@@ -151,39 +157,45 @@ def _doubts_about(
 
 
 def _grade(
-    editions: Sequence[Edition], file: Delivered, cells: Sequence[Cell], limits: Limits
+    editions: Sequence[Edition], file: SubmittedFile, cells: Sequence[NotebookCell], limits: Limits
 ) -> Outcome:
     assignment, released = editions[0]
     code = [cell.source for cell in cells if cell.is_code]
     marks, used_torch = score_code(assignment, code, limits)
     texts = {cell.source.strip() for cell in cells}
-    theirs = max(editions, key=lambda each: len(texts & given_texts(each.cells)))
-    if theirs is not editions[0] and any(mark.fault for mark in marks.values()):
-        marks |= _better_marks(theirs.assignment, assignment, marks, code, limits)
+    their_edition = max(editions, key=lambda each: len(texts & given_texts(each.cells)))
+    if their_edition is not editions[0] and any(mark.fault for mark in marks.values()):
+        marks |= _better_marks(their_edition.assignment, assignment, marks, code, limits)
     notes = [Note("uses-pytorch")] * used_torch
-    notes += [Note("stopped", (name, m.fault)) for name, m in marks.items() if m.fault in STOPS]
+    notes += [
+        Note("stopped", (name, m.fault)) for name, m in marks.items() if m.fault in STOP_FAULTS
+    ]
     for question in assignment.questions:
         versions = {cell.source for cell in cells if cell.defines(question.name)}
         if len(versions - {cell.source for cell in released}) > 1 and marks[question.name].fault:
             notes.append(Note("defined-twice", (question.name,)))
     handouts = [edition.cells for edition in editions]
     given = {""}.union(*map(given_texts, handouts))
-    own = [source for source in code if source.strip() not in given]
+    own_code = [source for source in code if source.strip() not in given]
     written, has_other_prose = written_answers(cells, handouts, assignment.written)
-    outcome = Outcome(GRADED, file.parts[-1], notes, marks, written, own)
+    outcome = Outcome(GRADED, file.parts[-1], notes, marks, written, own_code)
     if has_other_prose and not all(written.values()):
         outcome.doubts.append(Note("stray-prose"))
     return replace(outcome, folders=list(file.parts[:-1]), time=file.time, arrived=file.arrived)
 
 
 def _better_marks(
-    then: Assignment, now: Assignment, marks: dict[str, Mark], code: Sequence[str], limits: Limits
+    old: Assignment,
+    new: Assignment,
+    marks: dict[str, Mark],
+    code: Sequence[str],
+    limits: Limits,
 ) -> dict[str, Mark]:
     """A correction must cost nothing to those who did what their handout asked."""
     better = {}
-    for name, mark in score_code(then, code, limits)[0].items():
-        points = round(mark.points * now.points.get(name, 0) / (then.points[name] or 1), 2)
+    for name, mark in score_code(old, code, limits)[0].items():
+        points = round(mark.points * new.points.get(name, 0) / (old.points[name] or 1), 2)
         if name in marks and points > marks[name].points:
-            sentences = [*mark.sentences, BY_THEIR_HANDOUT]
+            sentences = [*mark.sentences, EARLIER_HANDOUT]
             better[name] = replace(mark, points=points, sentences=sentences)
     return better

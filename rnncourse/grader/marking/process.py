@@ -19,8 +19,8 @@ from rnncourse.grader.marking.sandbox import Sandbox
 from rnncourse.grader.marking.stopwatch import Stopwatch
 from rnncourse.grader.setting import wire
 
-LONGEST_REPLY, LONGEST_CALL = 2 * 2**20, 2**17  # bytes; a call makes work for the grader
-MOST_PROCESSES, START_SECONDS, GLANCE_SECONDS = 32, 120, 0.05
+MAX_REPLY_BYTES, MAX_CALL_BYTES = 2 * 2**20, 2**17  # bytes; a call makes work for the grader
+MAX_PROCESSES, START_SECONDS, POLL_SECONDS = 32, 120, 0.05
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Limits:
     stop: threading.Event = field(default_factory=threading.Event)
 
 
-class Stopped(Exception):
+class ProcessStopped(Exception):
     """The process broke a limit, or died. The arguments are a short label and a sentence."""
 
 
@@ -53,44 +53,47 @@ class StudentProcess:
         self._kill()
         self._scratch.cleanup()
 
-    def ask(
+    def run_cases(
         self,
         name: str,
         cases: Sequence[dict[str, Any]],
-        stand_ins: Mapping[str, Answer],
-        whole: bool,
+        substitutes: Mapping[str, Answer],
+        whole_notebook: bool,
     ) -> tuple[list[Attempt], str]:
         """Return what the function `name` does on each case, and what stopped it, if anything.
 
-        With `whole`, cells that come after the function's check may change what it uses.
+        With `whole_notebook`, cells that come after the function's check may change what it uses.
         """
         if self._process is None:
             self._start()
         attempts: list[Attempt] = []
-        self._watch = Stopwatch(self._limits.seconds, self._family())
+        self._stopwatch = Stopwatch(self._limits.seconds, self._process_tree())
         self._send(
-            name=name, cases=wire.encode(list(cases)), stand_ins=list(stand_ins), whole=whole
+            name=name,
+            cases=wire.encode(list(cases)),
+            substitutes=list(substitutes),
+            whole_notebook=whole_notebook,
         )
         try:
             while len(attempts) < len(cases):
-                attempts += self._hear(stand_ins)
-        except Stopped as stopped:
+                attempts += self._receive(substitutes)
+        except ProcessStopped as stopped:
             self._kill()
             label, sentence = stopped.args
-            return attempts + [wire.failed(sentence)] * (len(cases) - len(attempts)), label
+            return attempts + [wire.failed_attempt(sentence)] * (len(cases) - len(attempts)), label
         return attempts, ""
 
-    def _hear(self, stand_ins: Mapping[str, Answer]) -> list[Attempt]:
+    def _receive(self, substitutes: Mapping[str, Answer]) -> list[Attempt]:
         line = self._next_line()
         try:
             message = json.loads(line)
             if "call" not in message:
                 self.used_torch |= bool(message["used_torch"])
                 return [wire.decode_attempt(message["attempt"])]
-            self._send(**_call(stand_ins[message["call"]], message["arguments"], len(line)))
+            self._send(**_call(substitutes[message["call"]], message["arguments"], len(line)))
         except Exception:  # whatever the line holds, it is the student's doing
             sentence = "What it returned was too large, or could not be read."
-            raise Stopped("unreadable result", sentence) from None
+            raise ProcessStopped("unreadable result", sentence) from None
         return []
 
     def _start(self) -> None:
@@ -112,17 +115,17 @@ class StudentProcess:
         writing, reading = (process.stdin, self._outbox), (process.stdout, self._inbox)
         threading.Thread(target=_write, args=writing, daemon=True).start()
         threading.Thread(target=_read, args=(*reading, self._killed), daemon=True).start()
-        self._watch = Stopwatch(START_SECONDS, [])
+        self._stopwatch = Stopwatch(START_SECONDS, [])
         own_limits = {
             "memory": self._limits.megabytes * 2**20,
             "cpu_seconds": int(40 * self._limits.seconds) + 60,
             # Outside a sandbox, this would count the instructor's own processes too.
-            "processes": 2 * MOST_PROCESSES if sandbox.wrapper else None,
+            "processes": 2 * MAX_PROCESSES if sandbox.wrapper else None,
         }
         self._send(cells=self._cells, limits=own_limits)
         try:
             self._next_line()
-        except Stopped:  # no code of the student's has run yet, so it must not cost them
+        except ProcessStopped:  # no code of the student's has run yet, so it must not cost them
             self._kill()
             raise CourseError(
                 "Python could not be started for a student's code, so grading has stopped. Allow "
@@ -136,26 +139,30 @@ class StudentProcess:
         while True:
             self._enforce_limits()
             with contextlib.suppress(queue.Empty):
-                if line := self._inbox.get(timeout=GLANCE_SECONDS):
+                if line := self._inbox.get(timeout=POLL_SECONDS):
                     return line
-                raise Stopped("crashed", "It ended the Python process, as a dead kernel does.")
+                raise ProcessStopped(
+                    "crashed", "It ended the Python process, as a dead kernel does."
+                )
 
     def _enforce_limits(self) -> None:
         limits = self._limits
         if limits.stop.is_set():
             raise KeyboardInterrupt
-        if self._watch.since_last_look < GLANCE_SECONDS:
+        if self._stopwatch.since_last_poll < POLL_SECONDS:
             return
-        if self._watch.has_run_out(family := self._family()):
+        if self._stopwatch.has_expired(processes := self._process_tree()):
             sentence = f"It was stopped after {limits.seconds:g} seconds. Does every loop end?"
-            raise Stopped("out of time", sentence)
-        if len(family) > MOST_PROCESSES or self._outbox.qsize() > 100:
-            raise Stopped("crashed", "It started too many processes, or flooded the grader.")
+            raise ProcessStopped("out of time", sentence)
+        if len(processes) > MAX_PROCESSES or self._outbox.qsize() > 100:
+            raise ProcessStopped("crashed", "It started too many processes, or flooded the grader.")
         with contextlib.suppress(psutil.Error):
-            if sum(member.memory_info().rss for member in family) > limits.megabytes * 2**20:
-                raise Stopped("out of memory", f"It used over {limits.megabytes} MB of memory.")
+            if sum(each.memory_info().rss for each in processes) > limits.megabytes * 2**20:
+                raise ProcessStopped(
+                    "out of memory", f"It used over {limits.megabytes} MB of memory."
+                )
 
-    def _family(self) -> list[Any]:
+    def _process_tree(self) -> list[Any]:
         assert self._process
         with contextlib.suppress(psutil.Error):
             parent = psutil.Process(self._process.pid)
@@ -164,9 +171,9 @@ class StudentProcess:
 
     def _kill(self) -> None:
         if self._process:
-            for member in self._family():
+            for each in self._process_tree():
                 with contextlib.suppress(psutil.Error):
-                    member.kill()
+                    each.kill()
             self._killed.set()
             self._outbox.put(b"")
             self._process.wait()
@@ -176,13 +183,13 @@ class StudentProcess:
 def _call(solution: Answer, arguments: Any, size: int) -> dict[str, Any]:
     """Run an earlier question's solution here, since its code must not go there."""
     try:
-        if size > LONGEST_CALL:
+        if size > MAX_CALL_BYTES:
             raise ValueError("its arguments are too large")
         positional, named = wire.decode(arguments)
         return wire.encode_attempt(Attempt(solution(*positional, **named), None, (), "", "", []))
     except Exception as error:
         reason = f"The right `{solution.__name__}` could not use what yours gave it: {error}"
-        return wire.encode_attempt(wire.failed(reason))
+        return wire.encode_attempt(wire.failed_attempt(reason))
 
 
 def _write(pipe: IO[bytes], outbox: queue.Queue[bytes]) -> None:
@@ -194,8 +201,8 @@ def _write(pipe: IO[bytes], outbox: queue.Queue[bytes]) -> None:
 
 def _read(pipe: IO[bytes], inbox: queue.Queue[bytes], killed: threading.Event) -> None:
     with pipe:
-        line = pipe.readline(LONGEST_REPLY)
+        line = pipe.readline(MAX_REPLY_BYTES)
         while not killed.is_set():
             with contextlib.suppress(queue.Full):
-                inbox.put(line, timeout=GLANCE_SECONDS)
-                line = pipe.readline(LONGEST_REPLY)
+                inbox.put(line, timeout=POLL_SECONDS)
+                line = pipe.readline(MAX_REPLY_BYTES)

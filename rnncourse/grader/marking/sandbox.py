@@ -29,13 +29,13 @@ _FORBIDDEN = (
     "Ubuntu 24.04 needs an AppArmor profile for it, and a container may forbid it altogether: "
     "see Isolation in docs/classroom.md."
 )
-_START = (
+_SERVE = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from rnncourse.grader.marking.worker import serve; serve()"
 )
 
 
-class Unavailable(Exception):
+class SandboxUnavailable(Exception):
     """There can be no sandbox here. The message gives the cause, and this system's remedy."""
 
 
@@ -47,14 +47,22 @@ class Sandbox:
 
     def command(self) -> list[str]:
         """Return the command that starts the worker."""
-        return [*self.wrapper, sys.executable, "-B", "-Xutf8", "-c", _START, str(INSTALLED_IN)]
+        return [
+            *self.wrapper,
+            sys.executable,
+            "-B",
+            "-Xutf8",
+            "-c",
+            _SERVE,
+            str(INSTALLED_IN),
+        ]
 
     def environment(self, scratch: str) -> dict[str, str]:
         """Return the variables that it gets. The instructor's own may hold keys and tokens."""
         home = "/tmp" if self.wrapper else scratch
-        kept = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH")
+        inherited = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH")
         return {
-            **{name: os.environ[name] for name in kept if name in os.environ},
+            **{name: os.environ[name] for name in inherited if name in os.environ},
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
             "PYTHONUSERBASE": site.getuserbase(),
@@ -68,35 +76,40 @@ NO_SANDBOX = Sandbox(())
 def find_sandbox(private: Sequence[Path]) -> Sandbox:
     """Try bubblewrap out. `private` paths stay hidden even if they lie under one such as /usr."""
     if sys.platform != "linux":
-        raise Unavailable(_NOT_LINUX.get(sys.platform, _ELSEWHERE))
+        raise SandboxUnavailable(_NOT_LINUX.get(sys.platform, _ELSEWHERE))
     if not (program := shutil.which("bwrap")):
-        raise Unavailable(_NOT_INSTALLED)
+        raise SandboxUnavailable(_NOT_INSTALLED)
     sandbox = Sandbox([program, *_options(private)])
     probe = [*sandbox.wrapper, sys.executable, "-c", "import numpy"]
-    tried = subprocess.run(probe, capture_output=True, env=sandbox.environment(""), check=False)
-    if tried.returncode:
-        said = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        remedy = _TOO_OLD if "Unknown option" in said else _FORBIDDEN
-        raise Unavailable(f"bubblewrap does not work here ({said}). {remedy}")
+    result = subprocess.run(probe, capture_output=True, env=sandbox.environment(""), check=False)
+    if result.returncode:
+        cause = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        remedy = _TOO_OLD if "Unknown option" in cause else _FORBIDDEN
+        raise SandboxUnavailable(f"bubblewrap does not work here ({cause}). {remedy}")
     return sandbox
 
 
 def _options(private: Sequence[Path]) -> list[str]:
-    own = {Path(sys.prefix), Path(sys.base_prefix), Path(site.getusersitepackages()), *PACKAGES}
-    shown = {*map(Path, SYSTEM), *own, *(path.resolve() for path in own)}
-    mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in shown}
+    python = {
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        Path(site.getusersitepackages()),
+        *PACKAGES,
+    }
+    exposed = {*map(Path, SYSTEM), *python, *(path.resolve() for path in python)}
+    mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in exposed}
     # In a checkout, the assignments' sources lie beside the packages.
-    beside = [INSTALLED_IN] if (INSTALLED_IN / "notebooks").is_dir() else []
-    covered = []
-    for path in (path.resolve() for path in [*private, *beside] if path.exists()):
-        if any(path.is_relative_to(visible) for visible in shown):
-            cover = ["--size", "4096", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
-            mounts[path] = [*cover, str(path)]
-            covered += ["--remount-ro", str(path)] * path.is_dir()
+    checkout = [INSTALLED_IN] if (INSTALLED_IN / "notebooks").is_dir() else []
+    read_only = []
+    for path in (path.resolve() for path in [*private, *checkout] if path.exists()):
+        if any(path.is_relative_to(visible) for visible in exposed):
+            mask = ["--size", "4096", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
+            mounts[path] = [*mask, str(path)]
+            read_only += ["--remount-ro", str(path)] * path.is_dir()
     return [
         *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
         *("--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"),
         *(word for path in sorted(mounts) for word in mounts[path]),  # a folder before its contents
-        *covered,
+        *read_only,
         *("--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir", "/tmp"),
     ]

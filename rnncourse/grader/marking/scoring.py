@@ -17,8 +17,8 @@ ONLY_HIDDEN = (
     "It passes the visible check, but not all the hidden cases, which have other sizes and "
     "numbers. Does it rely on something that is true only of the visible ones?"
 )
-STOPS = ("out of time", "out of memory", "crashed")
-_CHECKER = threading.Lock()  # the checker swaps the process's stdout and warning filters
+STOP_FAULTS = ("out of time", "out of memory", "crashed")
+_CHECKER_LOCK = threading.Lock()  # the checker swaps the process's stdout and warning filters
 
 
 @dataclass(frozen=True)
@@ -42,55 +42,59 @@ def score_code(
     The words come from the visible cases, and the points from the hidden ones. All the words are
     fixed before any hidden case is sent, so no error message can carry one into the feedback.
     """
-    shown, earned = dict[str, Mark](), dict[str, Mark]()
+    visible, hidden = dict[str, Mark](), dict[str, Mark]()
     with StudentProcess([*assignment.setup, *cells], limits) as process:
         for q in assignment.questions:
-            shown[q.name] = _best_mark(q, assignment.visible[q.name], process, shown)
+            visible[q.name] = _best_mark(q, assignment.visible[q.name], process, visible)
         for q in assignment.questions:
-            hopeless = shown[q.name].fault == "out of time" and not shown[q.name].points
+            timed_out = visible[q.name].fault == "out of time" and not visible[q.name].points
             cases = assignment.hidden[q.name]
-            earned[q.name] = shown[q.name] if hopeless else _best_mark(q, cases, process, earned)
-    marks = {q.name: _joined(q, shown[q.name], earned[q.name]) for q in assignment.questions}
+            hidden[q.name] = visible[q.name] if timed_out else _best_mark(q, cases, process, hidden)
+    marks = {q.name: _combine(q, visible[q.name], hidden[q.name]) for q in assignment.questions}
     return marks, process.used_torch
 
 
-def score_here(question: Question, cases: Sequence[Case], answer: Answer) -> Mark:
+def score_in_process(question: Question, cases: Sequence[Case], answer: Answer) -> Mark:
     """Mark an answer that is trusted to run in this process."""
     attempts = [attempt(question.exercise, answer, call) for call in _calls(question, cases)]
-    return _judge(question, cases, attempts)
+    return _score_attempts(question, cases, attempts)
 
 
-def _joined(question: Question, shown: Mark, earned: Mark) -> Mark:
-    if not earned.fault:
-        return Mark(earned.points)
-    if shown.fault:
-        return replace(earned, sentences=shown.sentences)
-    known = [m.says for m in question.exercise.mistakes if m.name == earned.fault]
-    return replace(earned, sentences=[ONLY_HIDDEN, *known])
+def _combine(question: Question, visible: Mark, hidden: Mark) -> Mark:
+    if not hidden.fault:
+        return Mark(hidden.points)
+    if visible.fault:
+        return replace(hidden, sentences=visible.sentences)
+    known = [m.says for m in question.exercise.mistakes if m.name == hidden.fault]
+    return replace(hidden, sentences=[ONLY_HIDDEN, *known])
 
 
 def _best_mark(
     question: Question, cases: Sequence[Case], process: StudentProcess, earlier: Mapping[str, Mark]
 ) -> Mark:
     """Mark it in each way that the student may have meant it, until one is right."""
-    stand_ins = {used.__name__: used for used in question.uses if earlier[used.__name__].fault}
-    helpers: list[Mapping[str, Answer]] = [stand_ins]
-    if stand_ins and all(earlier[name].fault not in STOPS for name in stand_ins):
+    substitutes = {used.__name__: used for used in question.uses if earlier[used.__name__].fault}
+    helpers: list[Mapping[str, Answer]] = [substitutes]
+    if substitutes and all(earlier[name].fault not in STOP_FAULTS for name in substitutes):
         helpers.append({})  # two answers may agree on a form that the question did not ask for
     marks = []
-    for given, whole in itertools.product(helpers, (False, True)):
-        attempts, stopped = process.ask(question.name, _calls(question, cases), given, whole)
-        mark = _judge_anything(question, cases, attempts)
+    for given, whole_notebook in itertools.product(helpers, (False, True)):
+        attempts, stopped = process.run_cases(
+            question.name, _calls(question, cases), given, whole_notebook
+        )
+        mark = _score_untrusted(question, cases, attempts)
         marks.append(replace(mark, fault=stopped or mark.fault))
         if stopped or not mark.fault:
             break
     return max(marks, key=lambda mark: mark.points)
 
 
-def _judge_anything(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Mark:
-    with _CHECKER:
+def _score_untrusted(
+    question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]
+) -> Mark:
+    with _CHECKER_LOCK:
         try:
-            return _judge(question, cases, attempts)
+            return _score_attempts(question, cases, attempts)
         except Exception:  # no result, however strange, may spoil the batch
             return Mark(0, "unreadable result", ["What it returned could not be compared."])
 
@@ -100,7 +104,7 @@ def _calls(question: Question, cases: Sequence[Case]) -> list[dict[str, Any]]:
     return [{}] if question.through else [case.arguments for case in cases]
 
 
-def _judge(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Mark:
+def _score_attempts(question: Question, cases: Sequence[Case], attempts: Sequence[Attempt]) -> Mark:
     replay = Replay(cases, attempts)
     if question.through:
         replay = run_weights(question.exercise, question.through, attempts[0], cases)

@@ -7,8 +7,8 @@ from typing import Any
 
 import psutil
 
-LONGEST_TICK = 0.25  # a longer gap between looks means that the grader itself was not running
-PATIENCE = 8  # times the limit, for code that neither computes nor can be seen to wait
+MAX_TICK_SECONDS = 0.25  # a longer gap between looks means that the grader itself was not running
+WALL_TIME_FACTOR = 8  # times the limit, for code that neither computes nor can be seen to wait
 
 
 class Stopwatch:
@@ -17,30 +17,30 @@ class Stopwatch:
     A pause, a closed lid and a queue for a busy processor are not counted.
     """
 
-    def __init__(self, seconds: float, family: Sequence[Any]) -> None:
-        self._seconds, self._looked = seconds, time.monotonic()
-        self._before = _usage(family)[0]
-        self._waited = self._watched = 0.0
+    def __init__(self, seconds: float, processes: Sequence[Any]) -> None:
+        self._seconds, self._last_poll = seconds, time.monotonic()
+        self._cpu_at_start = _usage(processes)[0]
+        self._wait_time = self._wall_time = 0.0
 
     @property
-    def since_last_look(self) -> float:
+    def since_last_poll(self) -> float:
         """The seconds since the last poll."""
-        return time.monotonic() - self._looked
+        return time.monotonic() - self._last_poll
 
-    def has_run_out(self, family: Sequence[Any]) -> bool:
+    def has_expired(self, processes: Sequence[Any]) -> bool:
         """Look at the processes again."""
-        tick, self._looked = min(self.since_last_look, LONGEST_TICK), time.monotonic()
-        computed, is_waiting = _usage(family)
-        self._watched += tick
-        self._waited += tick * is_waiting
-        spent = computed - self._before + self._waited
-        return max(spent, self._watched / PATIENCE) > self._seconds
+        tick, self._last_poll = min(self.since_last_poll, MAX_TICK_SECONDS), time.monotonic()
+        cpu_time, is_waiting = _usage(processes)
+        self._wall_time += tick
+        self._wait_time += tick * is_waiting
+        spent = cpu_time - self._cpu_at_start + self._wait_time
+        return max(spent, self._wall_time / WALL_TIME_FACTOR) > self._seconds
 
 
-def _usage(family: Sequence[Any]) -> tuple[float, bool]:
-    computed, is_waiting = 0.0, True
-    for member in family:
+def _usage(processes: Sequence[Any]) -> tuple[float, bool]:
+    cpu_time, is_waiting = 0.0, True
+    for process in processes:
         with contextlib.suppress(psutil.Error):
-            computed += sum(member.cpu_times()[:4])
-            is_waiting &= member.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
-    return computed, is_waiting
+            cpu_time += sum(process.cpu_times()[:4])
+            is_waiting &= process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
+    return cpu_time, is_waiting

@@ -16,11 +16,11 @@ from typing import Any
 from rnncourse.checker.attempts import attempt
 from rnncourse.checker.exercise import Answer, Exercise, InvalidResult
 from rnncourse.checker.learner_code import explain_error
-from rnncourse.grader.marking.needed import Statement, needed_for, parse_cells, up_to_its_check
+from rnncourse.grader.marking.needed import Statement, parse_cells, slice_for, up_to_check
 from rnncourse.grader.setting import wire
 from rnncourse.grader.setting.checks import signature_only
 
-LARGEST_FILE = 50 * 2**20
+MAX_FILE_BYTES = 50 * 2**20
 
 
 class Channel:
@@ -28,9 +28,9 @@ class Channel:
 
     def __init__(self) -> None:
         self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        nowhere = os.open(os.devnull, os.O_RDWR)
+        devnull = os.open(os.devnull, os.O_RDWR)
         for standard in (0, 1, 2):
-            os.dup2(nowhere, standard)
+            os.dup2(devnull, standard)
 
     def receive(self) -> Any:
         """Wait for the next message. With the grader gone, stop."""
@@ -47,23 +47,23 @@ def serve() -> None:
     channel = Channel()
     start = channel.receive()
     _limit_self(**start["limits"])
-    vars(builtins).update(input=_nothing, display=_nothing, breakpoint=_nothing)
-    shell = SimpleNamespace(run_line_magic=_nothing, system=_nothing)
+    vars(builtins).update(input=_no_op, display=_no_op, breakpoint=_no_op)
+    shell = SimpleNamespace(run_line_magic=_no_op, system=_no_op)
     vars(builtins).update(get_ipython=lambda: shell)
     channel.send(ready=True)
     statements, broken = parse_cells(start["cells"])
     while request := channel.receive():
         name = request["name"]
-        namespace = {other: _stand_in(other, channel) for other in request["stand_ins"]}
-        notebook = statements if request["whole"] else up_to_its_check(name, statements)
-        errors = _run(needed_for(name, notebook, namespace), namespace)
+        namespace = {other: _substitute(other, channel) for other in request["substitutes"]}
+        notebook = statements if request["whole_notebook"] else up_to_check(name, statements)
+        errors = _run(slice_for(name, notebook, namespace), namespace)
         answer = namespace.get(name)
         for arguments in map(wire.decode, request["cases"]):
             if callable(answer):
-                reply = _try(name, answer, arguments)
+                reply = _run_case(name, answer, arguments)
             else:
                 reason = broken.get(name) or f"The notebook has no function `{name}`. {errors}"
-                reply = wire.encode_attempt(wire.failed(reason.strip()))
+                reply = wire.encode_attempt(wire.failed_attempt(reason.strip()))
             channel.send(attempt=reply, used_torch="torch" in sys.modules)
 
 
@@ -83,15 +83,15 @@ def _run(statements: Sequence[Statement], namespace: dict[str, Any]) -> str:
     return next(iter(errors.values()), "")
 
 
-def _try(name: str, answer: Answer, arguments: dict[str, Any]) -> dict[str, Any]:
-    first_line = signature_only(name, list(arguments))
-    tried = attempt(Exercise(first_line), answer, arguments)
+def _run_case(name: str, answer: Answer, arguments: dict[str, Any]) -> dict[str, Any]:
+    stub = signature_only(name, list(arguments))
+    tried = attempt(Exercise(stub), answer, arguments)
     if tried.error and not isinstance(tried.error, InvalidResult):
-        return wire.encode_attempt(tried, " ".join(explain_error(tried.error, answer, first_line)))
+        return wire.encode_attempt(tried, " ".join(explain_error(tried.error, answer, stub)))
     return wire.encode_attempt(tried)
 
 
-def _stand_in(name: str, channel: Channel) -> Answer:
+def _substitute(name: str, channel: Channel) -> Answer:
     def call(*arguments: Any, **named: Any) -> Any:
         channel.send(call=name, arguments=wire.encode([arguments, named]))
         tried = wire.decode_attempt(channel.receive())
@@ -111,15 +111,15 @@ def _limit_self(memory: int, cpu_seconds: int, processes: int | None) -> None:
     limits = {
         resource.RLIMIT_AS: memory,
         resource.RLIMIT_CPU: cpu_seconds,  # in case the grader itself is killed
-        resource.RLIMIT_FSIZE: LARGEST_FILE,
+        resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
         resource.RLIMIT_CORE: 0,
     }
     if processes:
         limits[resource.RLIMIT_NPROC] = processes
-    for kind, most in limits.items():
+    for kind, limit in limits.items():
         with contextlib.suppress(ValueError, OSError):  # macOS refuses the first
-            resource.setrlimit(kind, (most, most))
+            resource.setrlimit(kind, (limit, limit))
 
 
-def _nothing(*_arguments: Any, **_named: Any) -> str:
+def _no_op(*_arguments: Any, **_named: Any) -> str:
     return ""

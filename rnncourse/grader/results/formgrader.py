@@ -15,22 +15,24 @@ from rnncourse.markup import KERNEL
 
 def marking_notebook(released: Sequence[NotebookNode], outcome: Outcome) -> NotebookNode:
     """Put the answers and diagnoses into the released notebook, so that its cells are in order."""
-    cells, unplaced = copy.deepcopy(list(released)), list(outcome.code)
+    cells, other_code = copy.deepcopy(list(released)), list(outcome.code)
     for cell in cells:
         if cell.id in outcome.written:
             cell.source = _as_one_block(as_html(outcome.written[cell.id] or "No answer."))
         elif mark := outcome.marks.get(cell.id):
             text = "\n".join([*mark.sentences, mark.reason]).strip() or "It is right."
             cell.outputs = [new_output("stream", name="stdout", text=text)]
-            unplaced = [source for source in unplaced if source != cell.source]
+            other_code = [source for source in other_code if source != cell.source]
         elif cell.id == "identity" or cell.id.startswith("answer-"):
             name = cell.id.removeprefix("answer-")
             pattern = r"^STUDENT_ID\b" if name == "identity" else rf"\bdef\s+{name}\b"
-            own = [source for source in outcome.code if re.search(pattern, source, re.MULTILINE)]
-            cell.source = "\n\n".join(own)
-            unplaced = [source for source in unplaced if source not in own]
-    if unplaced:
-        cells += [new_markdown_cell("## The student's other code"), *map(new_code_cell, unplaced)]
+            answers = [
+                source for source in outcome.code if re.search(pattern, source, re.MULTILINE)
+            ]
+            cell.source = "\n\n".join(answers)
+            other_code = [source for source in other_code if source not in answers]
+    if other_code:
+        cells += [new_markdown_cell("## The student's other code"), *map(new_code_cell, other_code)]
     if outcome.notes or outcome.status != GRADED:
         notes = html.escape(" ".join([f"Status: {outcome.status}.", *map(str, outcome.notes)]))
         cells.insert(0, new_markdown_cell(_as_one_block(notes)))

@@ -6,20 +6,20 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from rnncourse.grader.handin.times import shown
+from rnncourse.grader.handin.times import format_time
 from rnncourse.grader.results.prose import as_html
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.markup import expand
 
 _PAGES = jinja2.Environment(loader=jinja2.PackageLoader(__name__), autoescape=True)
 _PAGES.filters["points"] = lambda points: f"{round(points, 2):g}"
-_PAGES.filters["time"] = shown
+_PAGES.filters["time"] = format_time
 _PAGES.filters["with_code"] = lambda text: Markup(
     re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))
 )
 
 
-def page(template: str, assignment: Assignment, **values: Any) -> str:
+def render_page(template: str, assignment: Assignment, **values: Any) -> str:
     """Return a whole page."""
     texts = {cell.id: expand(cell.source) for cell in assignment.cells}
     called = {used.__name__ for question in assignment.questions for used in question.uses}

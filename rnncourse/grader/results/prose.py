@@ -13,8 +13,8 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-LONGEST_FORMULA = 3000
-_LAYOUT = "display displaystyle mathvariant mathcolor stretchy fence form accent columnalign"
+MAX_FORMULA_CHARACTERS = 3000
+_ATTRIBUTES = "display displaystyle mathvariant mathcolor stretchy fence form accent columnalign"
 _MACRO = re.compile(r"\\(def|(re)?newcommand|newenvironment)(?![a-z])")  # they can grow for ever
 
 
@@ -30,7 +30,7 @@ def as_html_for_jupyter(text: str) -> Markup:
 
 def _mathml(tex: str, is_block: bool) -> str:
     as_typed = f"<code>{html.escape(tex)}</code>"
-    if len(tex) > LONGEST_FORMULA or _MACRO.search(tex):
+    if len(tex) > MAX_FORMULA_CHARACTERS or _MACRO.search(tex):
         return as_typed
     known = re.sub(r"\\(begin|end)\{equation\*?\}", "", tex.replace("{aligned}", "{align*}"))
     try:
@@ -40,7 +40,7 @@ def _mathml(tex: str, is_block: bool) -> str:
     # The converter's own writer lets HTML through `\text`, and links through `\href`.
     for element in tree.iter():
         element.text = element.text and html.unescape(element.text)
-        element.attrib = {k: v for k, v in element.attrib.items() if k in _LAYOUT.split()}
+        element.attrib = {k: v for k, v in element.attrib.items() if k in _ATTRIBUTES.split()}
     return tostring(tree, encoding="unicode", short_empty_elements=False)
 
 
@@ -56,11 +56,11 @@ def _image(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     return f"[an image that is not in the notebook: {source}]"
 
 
-def _reader(maths: Callable[[str, bool], str]) -> MarkdownIt:
-    reader = MarkdownIt("js-default").disable(["link", "autolink", "reference"])
-    reader.add_render_rule("image", _image)
-    reader.use(amsmath_plugin, renderer=lambda tex: maths(tex, True))
-    return reader.use(
+def _markdown_parser(maths: Callable[[str, bool], str]) -> MarkdownIt:
+    parser = MarkdownIt("js-default").disable(["link", "autolink", "reference"])
+    parser.add_render_rule("image", _image)
+    parser.use(amsmath_plugin, renderer=lambda tex: maths(tex, True))
+    return parser.use(
         dollarmath_plugin,
         allow_labels=False,
         double_inline=True,
@@ -68,4 +68,4 @@ def _reader(maths: Callable[[str, bool], str]) -> MarkdownIt:
     )
 
 
-_WITH_MATHML, _WITH_TEX = _reader(_mathml), _reader(_tex)
+_WITH_MATHML, _WITH_TEX = _markdown_parser(_mathml), _markdown_parser(_tex)

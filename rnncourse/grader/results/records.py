@@ -10,24 +10,24 @@ from nbgrader.api import Gradebook, MissingEntry
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.handover import Handover
+from rnncourse.grader.handin.handover import Transfer
 from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.receipts import HandedIn
-from rnncourse.grader.marking.outcome import WAITING, Outcome
+from rnncourse.grader.handin.receipts import StudentFiles
+from rnncourse.grader.marking.outcome import NOT_GRADED, Outcome
 from rnncourse.grader.marking.scoring import Mark
 from rnncourse.grader.notes import Note
 
 UNMARKED = (None, "")
 
 
-class Entry(NamedTuple):
+class GradebookEntry(NamedTuple):
     """nbgrader's two records of one student's answer to one question."""
 
     grade: Any
     comment: Any
 
     @property
-    def by_hand(self) -> tuple[float | None, str]:
+    def manual(self) -> tuple[float | None, str]:
         """The points and the comment that a person gave."""
         return self.grade.manual_score, self.comment.manual_comment or ""
 
@@ -35,43 +35,43 @@ class Entry(NamedTuple):
     def is_outdated(self) -> bool:
         """Whether the answer has changed since a person marked it, or commented on it."""
         has_points = (self.grade.manual_score, self.grade.auto_score) != (None, None)
-        return self.grade.needs_manual_grade and has_points and self.by_hand != UNMARKED
+        return self.grade.needs_manual_grade and has_points and self.manual != UNMARKED
 
-    def give(self, points: float | None, comment: str | None, outdated: bool = False) -> None:
+    def set_mark(self, points: float | None, comment: str | None, outdated: bool = False) -> None:
         """Do what the formgrader does when a mark is typed in. None changes nothing."""
         if points is not None:
             self.grade.manual_score, self.grade.needs_manual_grade = points, outdated
         if comment is not None:
             self.comment.manual_comment = comment
 
-    def take(self, mark: tuple[float | None, str]) -> None:
+    def replace_mark(self, mark: tuple[float | None, str]) -> None:
         """Replace the points and the comment, even with none."""
         self.grade.manual_score, self.comment.manual_comment = mark[0], mark[1] or None
         self.grade.needs_manual_grade = mark[0] is None and self.grade.auto_score is None
 
 
-def entries(gradebook: Gradebook, assignment: str, key: str) -> dict[str, Entry]:
+def entries(gradebook: Gradebook, assignment: str, key: str) -> dict[str, GradebookEntry]:
     """Return a student's entries by question. There are none until they have been graded."""
     try:
         notebook = gradebook.find_submission_notebook(assignment, assignment, key)
     except MissingEntry:
         return {}
     comments = {each.name.removeprefix("answer-"): each for each in notebook.comments}
-    return {grade.name: Entry(grade, comments[grade.name]) for grade in notebook.grades}
+    return {grade.name: GradebookEntry(grade, comments[grade.name]) for grade in notebook.grades}
 
 
-def stored(folder: ClassFolder, assignment: str, key: str) -> tuple[str, Outcome]:
+def load_outcome(folder: ClassFolder, assignment: str, key: str) -> tuple[str, Outcome]:
     """Return the fingerprint of what was last graded, and its outcome."""
     try:
         data = read_json(_outcome_file(folder, assignment, key))
     except FileNotFoundError:
-        return "", Outcome(WAITING)
+        return "", Outcome(NOT_GRADED)
     fingerprint, marks = data.pop("fingerprint"), data.pop("marks")
     data |= {kind: list(map(Note.from_json, data[kind])) for kind in ("notes", "doubts")}
     return fingerprint, Outcome(**data, marks={name: Mark(**mark) for name, mark in marks.items()})
 
 
-def store(
+def save_outcome(
     folder: ClassFolder,
     gradebook: Gradebook,
     name: str,
@@ -80,7 +80,10 @@ def store(
     fingerprint: str,
 ) -> None:
     """Set the machine's scores, and leave every mark given by hand as it is."""
-    before, stamp = stored(folder, name, key)[1], HandedIn(folder, name, key).collected_at()
+    before, stamp = (
+        load_outcome(folder, name, key)[1],
+        StudentFiles(folder, name, key).collected_at(),
+    )
     gradebook.update_or_create_student(key)
     with gradebook.db.no_autoflush:  # or SQLAlchemy warns about the way nbgrader builds one
         gradebook.update_or_create_submission(name, key, timestamp=stamp)
@@ -88,16 +91,16 @@ def store(
         text, mark = outcome.written.get(question), outcome.marks.get(question)
         was_outdated = entry.is_outdated
         entry.grade.auto_score = mark.points if mark else None if text else 0
-        if entry.by_hand == UNMARKED:
+        if entry.manual == UNMARKED:
             entry.grade.needs_manual_grade = entry.grade.auto_score is None
-        elif before.status != WAITING:
-            then = _as_marked(before, question, entry)
+        elif before.status != NOT_GRADED:
+            marked_for = _mark_digest(before, question, entry)
             if was_outdated:
-                then = before.marked_for.get(question, "")
-            is_waiting = entry.by_hand[0] is None and entry.grade.auto_score is None
-            is_changed = then != _as_marked(outcome, question, entry)
+                marked_for = before.marked_for.get(question, "")
+            is_waiting = entry.manual[0] is None and entry.grade.auto_score is None
+            is_changed = marked_for != _mark_digest(outcome, question, entry)
             entry.grade.needs_manual_grade = is_waiting or is_changed
-            outcome.marked_for[question] = then
+            outcome.marked_for[question] = marked_for
     gradebook.db.commit()
     # Last, since this file is the sign that the student is done.
     write_json(_outcome_file(folder, name, key), {"fingerprint": fingerprint, **asdict(outcome)})
@@ -108,77 +111,81 @@ def mark_by_hand(
 ) -> None:
     """Give one mark, in place of any other."""
     with folder.gradebook() as gradebook:
-        if not (own := entries(gradebook, name, key)):
+        if not (by_question := entries(gradebook, name, key)):
             raise CourseError(f"{key} is not graded yet. Run `rnnlib class grade` first.")
-        if question not in own:
-            raise CourseError(f"{question!r} should be one of: {', '.join(sorted(own))}.")
-        if not 0 <= points <= (most := own[question].grade.max_score):
-            raise CourseError(f"{question} takes from 0 to {most:g} points.")
-        own[question].give(points, comment)
+        if question not in by_question:
+            raise CourseError(f"{question!r} should be one of: {', '.join(sorted(by_question))}.")
+        if not 0 <= points <= (maximum := by_question[question].grade.max_score):
+            raise CourseError(f"{question} takes from 0 to {maximum:g} points.")
+        by_question[question].set_mark(points, comment)
         gradebook.db.commit()
 
 
-def pass_marks_on(folder: ClassFolder, name: str, handover: Handover) -> list[str]:
+def transfer_marks(folder: ClassFolder, name: str, transfer: Transfer) -> list[str]:
     """Pass a row's hand marks to its owners. Describe any that could not move."""
-    left = []
+    remarks = []
     with folder.gradebook() as gradebook:
-        given = entries(gradebook, name, handover.row)
-        handover.marks = {question: entry.by_hand for question, entry in given.items()}
-        for key in handover.had:
-            handover.marked[key], own = _copy_marks(folder, gradebook, name, handover.row, key)
-            left += own
-        if given and not handover.stays_open:
-            gradebook.remove_submission(name, handover.row)
-    return left
+        given = entries(gradebook, name, transfer.row)
+        transfer.marks = {question: entry.manual for question, entry in given.items()}
+        for key in transfer.had:
+            transfer.marked[key], not_copied = _copy_marks(
+                folder, gradebook, name, transfer.row, key
+            )
+            remarks += not_copied
+        if given and not transfer.stays_open:
+            gradebook.remove_submission(name, transfer.row)
+    return remarks
 
 
-def take_marks_back(
-    folder: ClassFolder, name: str, handover: Handover, emptied: Collection[str]
+def restore_marks(
+    folder: ClassFolder, name: str, transfer: Transfer, emptied: Collection[str]
 ) -> list[str]:
     """Undo that. Every mark of someone who now has no files was for the row's work."""
-    left, marks = [], {question: tuple(mark) for question, mark in handover.marks.items()}
+    remarks, marks = [], {question: tuple(mark) for question, mark in transfer.marks.items()}
     with folder.gradebook() as gradebook:
-        for key, questions in handover.marked.items():
-            own = entries(gradebook, name, key)
+        for key, questions in transfer.marked.items():
+            by_question = entries(gradebook, name, key)
             if key in emptied:
-                left += _copy_marks(folder, gradebook, name, key, handover.row)[1]
+                remarks += _copy_marks(folder, gradebook, name, key, transfer.row)[1]
                 gradebook.remove_submission(name, key)
             else:
-                for question in (q for q in own if q in questions and own[q].by_hand == marks[q]):
-                    own[question].take(UNMARKED)
-        for question, entry in entries(gradebook, name, handover.row).items():
-            if entry.by_hand == UNMARKED:
-                entry.take(marks.get(question, UNMARKED))
+                for question in (
+                    q for q in by_question if q in questions and by_question[q].manual == marks[q]
+                ):
+                    by_question[question].replace_mark(UNMARKED)
+        for question, entry in entries(gradebook, name, transfer.row).items():
+            if entry.manual == UNMARKED:
+                entry.replace_mark(marks.get(question, UNMARKED))
         gradebook.db.commit()
-    return left
+    return remarks
 
 
 def _copy_marks(
     folder: ClassFolder, gradebook: Gradebook, name: str, source: str, key: str
 ) -> tuple[list[str], list[str]]:
     """Return the questions whose marks were copied, and a remark on each that was not."""
-    marked, counted = (stored(folder, name, each)[1] for each in (source, key))
-    given, copied, left = entries(gradebook, name, source), [], []
+    marked, counted = (load_outcome(folder, name, each)[1] for each in (source, key))
+    given, copied, remarks = entries(gradebook, name, source), [], []
     for question, entry in entries(gradebook, name, key).items():
-        points, comment = mark = given[question].by_hand if given else UNMARKED
-        if mark != UNMARKED == entry.by_hand:
+        points, comment = mark = given[question].manual if given else UNMARKED
+        if mark != UNMARKED == entry.manual:
             is_changed = _answer(marked, question) != _answer(counted, question)
-            entry.give(*mark, outdated=is_changed or given[question].is_outdated)
+            entry.set_mark(*mark, outdated=is_changed or given[question].is_outdated)
             copied.append(question)
-        elif mark not in (entry.by_hand, UNMARKED):
+        elif mark not in (entry.manual, UNMARKED):
             had = " ".join(filter(None, ["" if points is None else f"{points:g} points.", comment]))
             student = People(folder)[key]
-            left.append(f"{student} keeps their own mark for {question}. {source} had: {had}")
+            remarks.append(f"{student} keeps their own mark for {question}. {source} had: {had}")
     gradebook.db.commit()
-    return copied, left
+    return copied, remarks
 
 
 def _answer(outcome: Outcome, question: str) -> object:
     return outcome.code if question in outcome.marks else outcome.written.get(question)
 
 
-def _as_marked(outcome: Outcome, question: str, entry: Entry) -> str:
-    return hashlib.sha256(ascii([_answer(outcome, question), entry.by_hand]).encode()).hexdigest()
+def _mark_digest(outcome: Outcome, question: str, entry: GradebookEntry) -> str:
+    return hashlib.sha256(ascii([_answer(outcome, question), entry.manual]).encode()).hexdigest()
 
 
 def _outcome_file(folder: ClassFolder, assignment: str, key: str) -> Path:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.times import shown
-from rnncourse.grader.marking.outcome import GRADED, MISSING, WAITING
+from rnncourse.grader.handin.times import format_time
+from rnncourse.grader.marking.outcome import GRADED, MISSING, NOT_GRADED
 from rnncourse.grader.results import unisolated
-from rnncourse.grader.results.pages import page
-from rnncourse.grader.results.standing import Row, open_matters
+from rnncourse.grader.results.pages import render_page
+from rnncourse.grader.results.standing import GradeRow, open_items
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.setting.variants import seed_for
 from rnnlib.files import write_atomically
@@ -29,10 +29,10 @@ class Fault(NamedTuple):
     question: str
     name: str
     says: str
-    rows: list[Row]
+    rows: list[GradeRow]
 
 
-def faults(assignment: Assignment, rows: Sequence[Row]) -> list[Fault]:
+def faults(assignment: Assignment, rows: Sequence[GradeRow]) -> list[Fault]:
     """Return the class's faults, the commonest first."""
     says = {(q.name, m.name): m.says for q in assignment.questions for m in q.exercise.mistakes}
     made = defaultdict(list)
@@ -44,7 +44,7 @@ def faults(assignment: Assignment, rows: Sequence[Row]) -> list[Fault]:
     return sorted(found, key=lambda fault: -len(fault.rows))
 
 
-def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]) -> Path:
+def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[GradeRow]) -> Path:
     """Write each student's page, and the summary. Return the summary's path.
 
     `nbgrader release_feedback` sends all that is under `feedback`, so only final marks go there.
@@ -54,14 +54,16 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
     shutil.rmtree(drafts, ignore_errors=True)
     for row in rows:
         file = folder.feedback_page(name, row.key)
-        has_work = row.outcome.status not in (MISSING, WAITING)
+        has_work = row.outcome.status not in (MISSING, NOT_GRADED)
         if row.is_final or (has_work and row.terms.excused):
-            write_atomically(file, page("feedback", assignment, row=row))
-            _address_for_the_exchange(folder, name, row.key)
+            write_atomically(file, render_page("feedback", assignment, row=row))
+            _write_exchange_files(folder, name, row.key)
         else:
             file.unlink(missing_ok=True)
             if has_work:
-                write_atomically(drafts / f"{row.key}.html", page("feedback", assignment, row=row))
+                write_atomically(
+                    drafts / f"{row.key}.html", render_page("feedback", assignment, row=row)
+                )
     graded = [row for row in rows if row.outcome.status == GRADED]
     marked = {
         q: [p for row in graded if (p := row.points[q]) is not None] for q in assignment.points
@@ -69,27 +71,29 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Row]
     means = {question: statistics.fmean(points) for question, points in marked.items() if points}
     found = {
         "faults": faults(assignment, rows),
-        "matters": open_matters(rows),
+        "open_items": open_items(rows),
         "means": means,
         "unisolated": unisolated.runs(folder, name),
     }
     summary = folder.root / "reports" / f"{name}.html"
-    write_atomically(summary, page("summary", assignment, rows=rows, graded=graded, **found))
+    write_atomically(summary, render_page("summary", assignment, rows=rows, graded=graded, **found))
     return summary
 
 
-def grades(assignment: Assignment, rows: Sequence[Row]) -> bytes:
+def grades_csv(assignment: Assignment, rows: Sequence[GradeRow]) -> bytes:
     """Return the table of grades. The columns on the terms are there only if they are used."""
     table = [["student_id", "name", "email", "status", "total", "out_of", *assignment.points]]
-    rulings = [_rulings(row) for row in rows]
-    used = [heading for heading in (rulings or [{}])[0] if any(each[heading] for each in rulings)]
+    terms = [_terms_columns(row) for row in rows]
+    used = [heading for heading in (terms or [{}])[0] if any(each[heading] for each in terms)]
     table[0] += ["to_mark", "notes", *used, "final"]
-    for row, ruled in zip(rows, rulings, strict=True):
+    for row, columns in zip(rows, terms, strict=True):
         texts = [row.student.id, row.student.name, row.student.email, row.status]
         numbers = [row.total, row.out_of, *row.points.values(), len(row.unmarked)]
-        after = [" ".join(map(str, row.notes)), *map(ruled.__getitem__, used)]
+        after = [" ".join(map(str, row.notes)), *map(columns.__getitem__, used)]
         after.append("yes" if row.is_final else "no" * row.is_held)
-        table.append([*map(inert, texts), *map(_number, numbers), *map(inert, after)])
+        table.append(
+            [*map(escape_formula, texts), *map(_number, numbers), *map(escape_formula, after)]
+        )
     return as_csv(table)
 
 
@@ -100,18 +104,18 @@ def as_csv(table: Sequence[Sequence[str]]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """A spreadsheet runs a value that starts with one of these signs, also after a semicolon."""
     return re.sub(r'(^|;)(?=[\s"]*[=+@-])', r"\1'", " ".join(text.split()))
 
 
-def _rulings(row: Row) -> dict[str, str]:
+def _terms_columns(row: GradeRow) -> dict[str, str]:
     is_timed = bool(row.terms.due and row.outcome.file)
     return {
         "counted": row.outcome.why and row.outcome.file,
         "why_counted": row.outcome.why,
-        "due": shown(row.terms.due),
-        "handed_in": shown(row.outcome.time) * is_timed,
+        "due": format_time(row.terms.due),
+        "handed_in": format_time(row.outcome.time) * is_timed,
         "days_late": _number(row.days_late) * is_timed,
         "late_penalty": _number(row.penalty) * is_timed,
         "override": _number(row.terms.total),
@@ -123,11 +127,11 @@ def _number(value: float | None) -> str:
     return "" if value is None else f"{value:g}"
 
 
-def _address_for_the_exchange(folder: ClassFolder, name: str, key: str) -> None:
+def _write_exchange_files(folder: ClassFolder, name: str, key: str) -> None:
     """`nbgrader release_feedback` needs both files, even for work that came by another way."""
     unguessable = f"{seed_for(folder.secret, 'feedback', name, key):x}"
-    for file, otherwise in {"timestamp.txt": "", "submission_secret.txt": unguessable}.items():
+    for file, default in {"timestamp.txt": "", "submission_secret.txt": unguessable}.items():
         original = folder.path("submitted", name, key) / file
         is_there = original.is_file() and not original.is_symlink()
-        content = original.read_bytes() if is_there else otherwise
+        content = original.read_bytes() if is_there else default
         write_atomically(folder.path("feedback", name, key) / file, content)

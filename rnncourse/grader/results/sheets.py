@@ -8,13 +8,13 @@ from pathlib import Path
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.submission import cells_if_any
-from rnncourse.grader.handin.tables import Table, number_in
-from rnncourse.grader.results.evidence import evidence
-from rnncourse.grader.results.pages import page
-from rnncourse.grader.results.records import entries, stored
-from rnncourse.grader.results.reports import as_csv, inert
-from rnncourse.grader.results.standing import Row, counted_file
+from rnncourse.grader.handin.submission import cells_or_empty
+from rnncourse.grader.handin.tables import Table, parse_number
+from rnncourse.grader.results.evidence import displayed_cells
+from rnncourse.grader.results.pages import render_page
+from rnncourse.grader.results.records import entries, load_outcome
+from rnncourse.grader.results.reports import as_csv, escape_formula
+from rnncourse.grader.results.standing import GradeRow, counted_file
 from rnncourse.grader.setting.assignment import Assignment
 from rnnlib.files import write_atomically
 
@@ -22,7 +22,7 @@ HEADINGS = ["answer", "student_id", "question", "out_of", "points", "comment", "
 
 
 def write_sheet(
-    folder: ClassFolder, assignment: Assignment, rows: Sequence[Row], question: str
+    folder: ClassFolder, assignment: Assignment, rows: Sequence[GradeRow], question: str
 ) -> tuple[Path, bytes]:
     """Write the page to read. Return where the table to fill in belongs, and its content."""
     name, table, answers = assignment.name, [HEADINGS], []
@@ -31,57 +31,75 @@ def write_sheet(
     with folder.gradebook() as gradebook:
         for number, (row, text) in enumerate(zip(answered, texts, strict=True), start=1):
             entry = entries(gradebook, name, row.key)[question]
-            points, comment = entry.by_hand
-            state = (text, points, inert(comment))
+            points, comment = entry.manual
+            state = (text, points, escape_formula(comment))
             code = "-".join([_row_code(folder, name, question, row.key), *map(_digest, state)])
             given = "" if points is None or entry.is_outdated else f"{points:g}"
-            most = f"{assignment.points[question]:g}"
+            maximum = f"{assignment.points[question]:g}"
             table.append(
-                [str(number), inert(row.student.id), question, most, given, inert(comment), code]
+                [
+                    str(number),
+                    escape_formula(row.student.id),
+                    question,
+                    maximum,
+                    given,
+                    escape_formula(comment),
+                    code,
+                ]
             )
             notebook = counted_file(folder, name, row)
-            cells = notebook and evidence(assignment, cells_if_any(notebook.content))
+            cells = notebook and displayed_cells(assignment, cells_or_empty(notebook.content))
             answers.append(
                 {"text": text, "given": given, "first": texts.index(text), "cells": cells}
             )
     file = folder.root / "marking" / f"{name}-{question}.html"
-    write_atomically(file, page("sheet", assignment, question=question, answers=answers))
+    write_atomically(file, render_page("sheet", assignment, question=question, answers=answers))
     return file.with_suffix(".csv"), as_csv(table)
 
 
-def take_back(folder: ClassFolder, assignment: Assignment, sheet: Table) -> tuple[int, list[str]]:
+def import_sheet(
+    folder: ClassFolder, assignment: Assignment, sheet: Table
+) -> tuple[int, list[str]]:
     """Enter what the marker changed. Return how many rows, and what clashed with other marks."""
-    name, entered, clashes = assignment.name, 0, []
+    name, entered, conflicts = assignment.name, 0, []
     owners = {
         _row_code(folder, name, question, key): (key, question)
         for key in folder.students_with_files(name)
         for question in assignment.written
     }
     with folder.gradebook() as gradebook:
-        for where, (owner, answer, *then), typed in _rows_of(sheet):
+        for where, (owner, answer, *digests), typed in _rows_of(sheet):
             key, question = owners.get(owner, ("", ""))
             if not (entry := entries(gradebook, name, key).get(question)):
-                clashes += [f"{where} is of no row that {name} has now."] * (typed != (None, None))
+                conflicts += [f"{where} is of no row that {name} has now."] * (
+                    typed != (None, None)
+                )
                 continue
-            if typed[0] is not None and not 0 <= typed[0] <= (most := entry.grade.max_score):
-                raise CourseError(f"{where}: give from 0 to {most:g} points. Nothing was entered.")
-            now = (entry.by_hand[0], inert(entry.by_hand[1]))
-            said = (typed[0], typed[1] and inert(typed[1]))
+            if typed[0] is not None and not 0 <= typed[0] <= (maximum := entry.grade.max_score):
+                raise CourseError(
+                    f"{where}: give from 0 to {maximum:g} points. Nothing was entered."
+                )
+            current = (entry.manual[0], escape_formula(entry.manual[1]))
+            escaped = (typed[0], typed[1] and escape_formula(typed[1]))
             changed = [
-                k for k in (0, 1) if said[k] not in (None, now[k]) and _digest(said[k]) != then[k]
+                k
+                for k in (0, 1)
+                if escaped[k] not in (None, current[k]) and _digest(escaped[k]) != digests[k]
             ]
-            is_outdated = _digest(stored(folder, name, key)[1].written.get(question)) != answer
+            is_outdated = (
+                _digest(load_outcome(folder, name, key)[1].written.get(question)) != answer
+            )
             if typed[0] is not None and entry.is_outdated and not is_outdated:
                 changed.append(0)  # a new answer may earn the same points as the old one
-            if any(_digest(now[k]) != then[k] for k in changed):
+            if any(_digest(current[k]) != digests[k] for k in changed):
                 student = People(folder)[key]
-                clashes.append(f"{where}: {student} was marked meanwhile, and keeps that mark.")
+                conflicts.append(f"{where}: {student} was marked meanwhile, and keeps that mark.")
             elif changed:
                 points = typed[0] if 0 in changed else None
-                entry.give(points, typed[1] if 1 in changed else None, is_outdated)
+                entry.set_mark(points, typed[1] if 1 in changed else None, is_outdated)
                 entered += 1
         gradebook.db.commit()
-    return entered, clashes
+    return entered, conflicts
 
 
 def _rows_of(sheet: Table) -> list[tuple[str, list[str], tuple[float | None, str | None]]]:
@@ -91,11 +109,11 @@ def _rows_of(sheet: Table) -> list[tuple[str, list[str], tuple[float | None, str
     for index, row in sheet.body():
         where, code = f"{sheet.path.name}, row {index + 1}", sheet.value(row, "code").split("-")
         points, comment = sheet.value(row, "points"), row[sheet.columns["comment"][0]].strip()
-        if points and number_in(points) is None:
+        if points and parse_number(points) is None:
             raise CourseError(f"{where}: {points!r} is not a number. Nothing was entered.")
         if len(code) == 4:
-            comment = re.sub("^'(?=[=+@-])", "", comment)  # undoing `inert`
-            found.append((where, code, (number_in(points), comment or None)))
+            comment = re.sub("^'(?=[=+@-])", "", comment)  # undoing `escape_formula`
+            found.append((where, code, (parse_number(points), comment or None)))
         elif points or comment:
             raise CourseError(f"{where} has lost its row_code. Nothing was entered.")
     return found

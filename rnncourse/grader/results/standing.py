@@ -8,22 +8,22 @@ from nbgrader.api import Gradebook
 
 from rnncourse.grader.folder import ClassFolder
 from rnncourse.grader.handin import exchange
-from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.deliveries import SubmittedFile
 from rnncourse.grader.handin.identity import UNKNOWN
 from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.receipts import HandedIn
+from rnncourse.grader.handin.receipts import StudentFiles
 from rnncourse.grader.handin.roster import Student
-from rnncourse.grader.handin.submission import cells_if_any
-from rnncourse.grader.handin.times import shown
-from rnncourse.grader.marking.outcome import GRADED, MISSING, WAITING, Outcome
+from rnncourse.grader.handin.submission import cells_or_empty
+from rnncourse.grader.handin.times import format_time
+from rnncourse.grader.marking.outcome import GRADED, MISSING, NOT_GRADED, Outcome
 from rnncourse.grader.notes import Note
-from rnncourse.grader.results.records import entries, stored
+from rnncourse.grader.results.records import entries, load_outcome
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.grader.terms import Rules, Terms
 
 EXCUSED = "excused"
-ASKING_THE_TIME = ("late-undecided", "time-undecided", "time-contradicted", "time-unconfirmed")
-_HOLDING_A_TOTAL = ("total-outdated", "total-out-of", "regrade")
+TIME_NOTES = ("late-undecided", "time-undecided", "time-contradicted", "time-unconfirmed")
+_HOLDING_AN_OVERRIDE = ("total-outdated", "total-out-of", "regrade")
 _NOT_HANDED_IN = (
     "Nothing was handed in, so there is no mark. Grade their work when it comes, or run "
     '`rnnlib class adjust` with `--total 0 --reason "Not handed in"`, or with `--excuse`.'
@@ -31,7 +31,7 @@ _NOT_HANDED_IN = (
 
 
 @dataclass
-class Row:
+class GradeRow:
     """One student's standing. A question's points are None until someone has marked it."""
 
     key: str
@@ -69,7 +69,9 @@ class Row:
         """None for a student who is excused, missing or not graded yet."""
         if self.terms.excused or self.terms.total is not None:
             return None if self.terms.excused else self.terms.total
-        return None if self.status in (MISSING, WAITING) else round(self.earned - self.penalty, 2)
+        return (
+            None if self.status in (MISSING, NOT_GRADED) else round(self.earned - self.penalty, 2)
+        )
 
     @property
     def total_text(self) -> str:
@@ -86,8 +88,10 @@ class Row:
     @property
     def unmarked(self) -> list[str]:
         """The written answers that are waiting for a mark."""
-        is_ruled = self.terms.excused or self.terms.total is not None
-        return [name for name in self.outcome.written if self.points[name] is None and not is_ruled]
+        is_exempt = self.terms.excused or self.terms.total is not None
+        return [
+            name for name in self.outcome.written if self.points[name] is None and not is_exempt
+        ]
 
     @property
     def open_notes(self) -> list[Note]:
@@ -97,7 +101,7 @@ class Row:
     def is_held_by(self, note: Note) -> bool:
         """Say whether this note, while it is open, keeps the mark from being final."""
         if self.terms.total is not None:
-            return note.code in _HOLDING_A_TOTAL
+            return note.code in _HOLDING_AN_OVERRIDE
         return note.holds_mark or self.status != GRADED  # the 0 of a bad file waits for a person
 
     @property
@@ -110,11 +114,13 @@ class Row:
     def is_held(self) -> bool:
         """Whether a mark is owed, and is not final."""
         is_dismissed = self.key.startswith(UNKNOWN) and not self.open_notes
-        is_owed = self.total is not None or self.status == WAITING
+        is_owed = self.total is not None or self.status == NOT_GRADED
         return is_owed and not self.is_final and not is_dismissed
 
 
-def rows(folder: ClassFolder, assignment: Assignment, stale: Collection[str] = ()) -> list[Row]:
+def grade_rows(
+    folder: ClassFolder, assignment: Assignment, stale: Collection[str] = ()
+) -> list[GradeRow]:
     """Return a row for everyone on the roster, and for everyone else who handed this in."""
     people, name, found = People(folder), assignment.name, []
     handed_in, rules = folder.students_with_files(name), Rules(folder, name)
@@ -122,26 +128,26 @@ def rows(folder: ClassFolder, assignment: Assignment, stale: Collection[str] = (
         known = (s.id for s in gradebook.students if s.submissions or s.id not in people.others)
         expected = people.roster or [key for key in known if UNKNOWN not in key]
         for key in sorted({*expected, *handed_in}, key=str.casefold):
-            outcome = stored(folder, name, key)[1] if key in handed_in else Outcome(MISSING)
+            outcome = load_outcome(folder, name, key)[1] if key in handed_in else Outcome(MISSING)
             points, out_of = dict.fromkeys(assignment.points), sum(assignment.points.values())
-            row = Row(key, people[key], outcome, rules.of(key), out_of, points)
+            row = GradeRow(key, people[key], outcome, rules.of(key), out_of, points)
             row.has_extension = rules.has_extension(key)
-            marking = list(_enter_marks(row, gradebook, name))
-            row.notes = [*outcome.notes, *_about_the_owner(row, people)]
-            row.notes += [*_lateness(folder, name, row), *marking]
+            marking = list(_load_marks(row, gradebook, name))
+            row.notes = [*outcome.notes, *_owner_notes(row, people)]
+            row.notes += [*_lateness_notes(folder, name, row), *marking]
             row.notes += [Note("regrade")] * (key in stale)
             found.append(row)
-    for stray in (row for row in found if row.key not in people.roster and row.earned):
+    for unlisted in (row for row in found if row.key not in people.roster and row.earned):
         for row in found:
-            if row.key in people.roster and row.outcome.digest == stray.outcome.digest:
-                row.notes.append(Note("also-under", (stray.key,)))
+            if row.key in people.roster and row.outcome.digest == unlisted.outcome.digest:
+                row.notes.append(Note("also-under", (unlisted.key,)))
     return found
 
 
-def open_matters(standing: Sequence[Row]) -> dict[str, list[Row]]:
+def open_items(rows: Sequence[GradeRow]) -> dict[str, list[GradeRow]]:
     """Return all that needs a person, with whom it concerns. What holds a mark back is first."""
     holding, others = defaultdict(list), defaultdict(list)
-    for row in sorted(standing, key=lambda row: not row.key.startswith(UNKNOWN)):
+    for row in sorted(rows, key=lambda row: not row.key.startswith(UNKNOWN)):
         for note in row.open_notes:
             if row.is_held_by(note):
                 holding[str(note)].append(row)
@@ -154,43 +160,43 @@ def open_matters(standing: Sequence[Row]) -> dict[str, list[Row]]:
     return holding | others
 
 
-def counted_file(folder: ClassFolder, assignment: str, row: Row) -> Delivered | None:
+def counted_file(folder: ClassFolder, assignment: str, row: GradeRow) -> SubmittedFile | None:
     """Return the notebook that counts, or None if it has changed since it was graded."""
     counted = (row.outcome.file, row.outcome.time, row.outcome.arrived)
-    for file in reversed(HandedIn(folder, assignment, row.key).files(row.terms.handed_in)):
+    for file in reversed(StudentFiles(folder, assignment, row.key).files(row.terms.handed_in)):
         if (file.parts[-1], file.time, file.arrived) == counted:
-            sources = {cell.source for cell in cells_if_any(file.content)}
+            sources = {cell.source for cell in cells_or_empty(file.content)}
             if sources.issuperset(row.outcome.code):
                 return file
     return None
 
 
-def _enter_marks(row: Row, gradebook: Gradebook, name: str) -> Iterator[Note]:
+def _load_marks(row: GradeRow, gradebook: Gradebook, name: str) -> Iterator[Note]:
     """Fill in the points and comments, and yield notes on them."""
-    if row.outcome.status in (MISSING, WAITING):
+    if row.outcome.status in (MISSING, NOT_GRADED):
         return
-    if not (own := entries(gradebook, name, row.key)):
-        row.outcome = Outcome(WAITING)
-    for question, entry in own.items():
-        grade, (by_hand, row.comments[question]) = entry.grade, entry.by_hand
-        if grade.auto_score is not None or by_hand is not None:
+    if not (by_question := entries(gradebook, name, row.key)):
+        row.outcome = Outcome(NOT_GRADED)
+    for question, entry in by_question.items():
+        grade, (manual, row.comments[question]) = entry.grade, entry.manual
+        if grade.auto_score is not None or manual is not None:
             row.points[question] = round(grade.score, 2)
-        deserved = grade.max_score if grade.auto_score is None else grade.auto_score
+        expected = grade.max_score if grade.auto_score is None else grade.auto_score
         if entry.is_outdated:
             yield Note("mark-outdated", (question, row.outcome.digest))
-        elif by_hand is not None and by_hand > grade.max_score:
-            yield Note("over-maximum", (question, f"{by_hand:g}", f"{grade.max_score:g}"))
-        elif by_hand is not None and by_hand < deserved and not row.comments[question]:
+        elif manual is not None and manual > grade.max_score:
+            yield Note("over-maximum", (question, f"{manual:g}", f"{grade.max_score:g}"))
+        elif manual is not None and manual < expected and not row.comments[question]:
             yield Note("no-comment", (question,))
     if row.terms.total is not None and row.terms.total_for != row.outcome.digest:
         yield Note("total-outdated", (row.outcome.digest,))
     if row.terms.total_out_of not in (None, row.out_of):
         yield Note("total-out-of", (f"{row.terms.total_out_of:g}", f"{row.out_of:g}"))
-    if own and not row.terms.due and (late := grade.assignment.total_seconds_late):
+    if by_question and not row.terms.due and (late := grade.assignment.total_seconds_late):
         yield Note("hours-late", (f"{late / 3600:.1f}",))  # by a due date that was set in nbgrader
 
 
-def _about_the_owner(row: Row, people: People) -> Iterator[Note]:
+def _owner_notes(row: GradeRow, people: People) -> Iterator[Note]:
     yield from row.outcome.doubts
     if row.key.startswith(UNKNOWN) and not row.outcome.doubts:
         yield Note("no-owner", (row.outcome.file or "file this",))
@@ -198,7 +204,7 @@ def _about_the_owner(row: Row, people: People) -> Iterator[Note]:
         yield Note("not-on-roster")
 
 
-def _lateness(folder: ClassFolder, name: str, row: Row) -> Iterator[Note]:
+def _lateness_notes(folder: ClassFolder, name: str, row: GradeRow) -> Iterator[Note]:
     terms, is_late = row.terms, row.outcome.counted.origin.is_late
     if not (terms.due and terms.late_penalty) or terms.total is not None:  # no mark depends on it
         if is_late and (not terms.due or row.days_late is None):
@@ -212,8 +218,11 @@ def _lateness(folder: ClassFolder, name: str, row: Row) -> Iterator[Note]:
     elif (file := counted_file(folder, name, row)) and file.is_collected:
         if file.digest.hex() in terms.handed_in:
             return
-        claimed, seen = shown(file.time) or "none", exchange.first_seen(folder, name, row.key, file)
+        claimed, seen = (
+            format_time(file.time) or "none",
+            exchange.first_seen(folder, name, row.key, file),
+        )
         if not seen:
             yield Note("time-unconfirmed", (claimed,))
         elif (terms.days_late(replace(file, time=seen)) or 0) > row.days_late:
-            yield Note("time-contradicted", (name, row.key, claimed, shown(seen)))
+            yield Note("time-contradicted", (name, row.key, claimed, format_time(seen)))

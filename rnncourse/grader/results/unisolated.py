@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.times import kept
+from rnncourse.grader.handin.times import to_iso
 
 
 def runs(folder: ClassFolder, assignment: str) -> list[dict[str, Any]]:
@@ -17,7 +17,7 @@ def runs(folder: ClassFolder, assignment: str) -> list[dict[str, Any]]:
 
 def record(folder: ClassFolder, assignment: str, keys: Sequence[str]) -> None:
     """Add a run. A regrade does not remove it, since it cannot undo what that code did."""
-    run = {"time": kept(datetime.now()), "students": list(keys)}
+    run = {"time": to_iso(datetime.now()), "students": list(keys)}
     write_json(_file(folder, assignment), {"runs": [*runs(folder, assignment), run]})
 
 

@@ -12,37 +12,37 @@ import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.names import could_be
+from rnncourse.grader.handin.names import names_agree
 from rnncourse.grader.handin.people import People
 from rnncourse.grader.handin.platforms import CANVAS, MOODLE, Origin, moodle_folder
-from rnncourse.grader.handin.receipts import HandedIn
+from rnncourse.grader.handin.receipts import StudentFiles
 from rnncourse.grader.handin.roster import Student
-from rnncourse.grader.results.gradebooks import Filled
-from rnncourse.grader.results.pages import page
+from rnncourse.grader.results.gradebooks import FilledGradebook
+from rnncourse.grader.results.pages import render_page
 from rnncourse.grader.results.prose import as_html_for_jupyter
-from rnncourse.grader.results.standing import Row
+from rnncourse.grader.results.standing import GradeRow
 from rnncourse.grader.setting.assignment import Assignment
 from rnncourse.markup import KERNEL
 
 # Canvas shows a returned file under the name of the student's own, so it must be of that kind.
-_CANVAS_KINDS = (".ipynb", ".json", ".txt", ".zip")
+_CANVAS_SUFFIXES = (".ipynb", ".json", ".txt", ".zip")
 
 
-class Upload(NamedTuple):
+class FeedbackZip(NamedTuple):
     """The zip, and the students with a final mark whom it does and does not reach."""
 
     content: bytes
-    reached: list[str]
-    unreached: list[Student]
+    included: list[str]
+    left_out: list[Student]
     is_for_moodle: bool
 
 
-def feedback_zip(
+def zip_feedback(
     folder: ClassFolder,
     assignment: Assignment,
-    rows: Sequence[Row],
-    filled: Filled | None,
-) -> Upload:
+    rows: Sequence[GradeRow],
+    filled: FilledGradebook | None,
+) -> FeedbackZip:
     """Return the feedback for each final mark, to go with the gradebook that was filled, if any."""
     participants, scaled = (filled.participants, filled.scaled) if filled else ({}, {})
     by_account, roster, files = defaultdict(list), People(folder).roster, {}
@@ -50,42 +50,44 @@ def feedback_zip(
         if entry := participants.get(row.key):
             origin: Origin | None = Origin(MOODLE, number=entry.participant, name=entry.name)
         else:
-            origin = _return_address(HandedIn(folder, assignment.name, row.key))
+            origin = _latest_origin(StudentFiles(folder, assignment.name, row.key))
         if origin and (entry or _is_own(origin, row.student, row.key in roster)):
             by_account[origin.account].append((row, origin))
-    reached = [own[0] for own in by_account.values() if len(own) == 1 and own[0][0].is_final]
-    for row, origin in reached:
-        render = partial(page, "feedback", assignment, row=row, scaled=scaled.get(row.key))
+    included = [each[0] for each in by_account.values() if len(each) == 1 and each[0][0].is_final]
+    for row, origin in included:
+        render = partial(render_page, "feedback", assignment, row=row, scaled=scaled.get(row.key))
         feedback = render().encode(errors="replace")
         label = re.sub(r"[/\\]", "-", origin.label)
         if origin.platform == MOODLE:
             files[f"{moodle_folder(origin.name, origin.number)}/feedback.html"] = feedback
         elif label.lower().endswith(".zip"):
-            files[_not_a_link(label)] = _zipped({"feedback.html": feedback})
+            files[_avoid_link_prefix(label)] = _zip_files({"feedback.html": feedback})
         else:
-            files[_not_a_link(label)] = _as_notebook(render(prose=as_html_for_jupyter))
-    keys = [row.key for row, _ in reached]
-    unreached = [row.student for row in rows if row.is_final and row.key not in keys]
-    return Upload(_zipped(files), keys, unreached, any(o.platform == MOODLE for _, o in reached))
+            files[_avoid_link_prefix(label)] = _as_notebook(render(prose=as_html_for_jupyter))
+    keys = [row.key for row, _ in included]
+    left_out = [row.student for row in rows if row.is_final and row.key not in keys]
+    return FeedbackZip(
+        _zip_files(files), keys, left_out, any(o.platform == MOODLE for _, o in included)
+    )
 
 
 def _is_own(origin: Origin, student: Student, is_on_roster: bool) -> bool:
     """Moodle would take a group's number for a participant's, and give the page to a stranger."""
     if origin.platform == MOODLE and origin.name:
-        return is_on_roster and bool(student.name) and could_be(origin.name, student.name)
+        return is_on_roster and bool(student.name) and names_agree(origin.name, student.name)
     return student.canvas in ("", origin.canvas_user or student.canvas)
 
 
-def _return_address(own: HandedIn) -> Origin | None:
+def _latest_origin(student_files: StudentFiles) -> Origin | None:
     """Canvas knows a submission by its latest upload."""
-    origins = [file.origin for file in reversed(own.files())]
+    origins = [file.origin for file in reversed(student_files.files())]
     on_canvas = [each for each in origins if each.platform == CANVAS]
-    usable = [each for each in on_canvas if each.label.lower().endswith(_CANVAS_KINDS)]
+    usable = [each for each in on_canvas if each.label.lower().endswith(_CANVAS_SUFFIXES)]
     usable += [each for each in origins if each.platform == MOODLE]
     return max(usable, key=lambda origin: origin.upload, default=None)
 
 
-def _not_a_link(name: str) -> str:
+def _avoid_link_prefix(name: str) -> str:
     """Canvas skips a file if the last part of its name begins so."""
     return re.sub(r"_(link[^_]*)$", r"_my-\1", name)
 
@@ -98,7 +100,7 @@ def _as_notebook(html: str) -> bytes:
     return nbformat.writes(notebook).encode(errors="replace")
 
 
-def _zipped(files: Mapping[str, bytes]) -> bytes:
+def _zip_files(files: Mapping[str, bytes]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in files.items():  # undated, so that the same feedback gives the same zip

@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell
 from rnncourse.checker.attempts import Case
 from rnncourse.errors import CourseError
 from rnncourse.grader.setting.questions import Question
-from rnncourse.grader.setting.variants import fill_in, picker, seed_for
+from rnncourse.grader.setting.variants import make_picker, seed_for, substitute_draws
 
 IDENTITY = 'NAME = ""\nSTUDENT_ID = ""'
 _HEADING = re.compile(r"(?s).*^#+ [^\n]*", re.MULTILINE)
@@ -40,29 +40,29 @@ def draw_variant(name: str, source: str, secret: str) -> str:
     for cell in _cells_of(source):
         if "variant" in cell.metadata.get("tags", []):
             exec(cell.source, namespace)
-    return fill_in(source, namespace["variant"](picker(secret, name)))
+    return substitute_draws(source, namespace["variant"](make_picker(secret, name)))
 
 
-def read_assignment(name: str, key: str, secret: str) -> Assignment:
+def read_assignment(name: str, answer_key: str, secret: str) -> Assignment:
     """Run the solutions and hidden cells of a source that has been filled in."""
     assignment, namespace = Assignment(name), {"__name__": name}
-    for cell in _cells_of(key):
+    for cell in _cells_of(answer_key):
         tags, written = cell.metadata.get("tags", []), cell.metadata.get("written")
         if "hidden" in tags:
             for question in _run(cell.source, namespace):
                 _add_question(assignment, question, seed_for(secret, name, question.name))
         elif "answer" in tags:
             _run(cell.source, namespace)
-            _add(assignment, cell, f"answer-{_function_in(cell.source)}", solution=True)
+            _add_cell(assignment, cell, f"answer-{_last_function(cell.source)}", solution=True)
         elif written:
             assignment.written[written] = assignment.cells[-1].id
             _add_points(assignment, written, cell.metadata["points"])
-            _add(assignment, cell, written, solution=True, points=cell.metadata["points"])
+            _add_cell(assignment, cell, written, solution=True, points=cell.metadata["points"])
         elif "variant" not in tags:
             if "setup" in tags:
                 _run(cell.source, namespace)
                 assignment.setup.append(cell.source)
-            _add(assignment, cell, f"given-{len(assignment.cells)}")
+            _add_cell(assignment, cell, f"given-{len(assignment.cells)}")
     assignment.cells.insert(1, new_code_cell(IDENTITY, id="identity"))
     return assignment
 
@@ -89,7 +89,7 @@ def _run(code: str, namespace: dict[str, Any]) -> list[Question]:
     return [value for value in values if isinstance(value, Question)]
 
 
-def _function_in(code: str) -> str:
+def _last_function(code: str) -> str:
     names = re.findall(r"^def (\w+)", code, re.MULTILINE)
     if not names or "BEGIN SOLUTION" not in code:
         raise CourseError(f"An answer cell needs a function with ### BEGIN SOLUTION in it:\n{code}")
@@ -104,7 +104,7 @@ def _add_question(assignment: Assignment, question: Question, seed: int) -> None
     assignment.visible[name], assignment.hidden[name] = question.cases(), question.cases(seed)
     _add_points(assignment, name, question.points)
     through = f", through={question.through.__name__}" if question.through else ""
-    _add(assignment, new_code_cell(f"check({name}{through})"), name, points=question.points)
+    _add_cell(assignment, new_code_cell(f"check({name}{through})"), name, points=question.points)
 
 
 def _add_points(assignment: Assignment, name: str, points: float) -> None:
@@ -118,7 +118,7 @@ def _add_points(assignment: Assignment, name: str, points: float) -> None:
             return
 
 
-def _add(
+def _add_cell(
     assignment: Assignment,
     cell: NotebookNode,
     grade_id: str,
@@ -126,7 +126,7 @@ def _add(
     points: float | None = None,
 ) -> None:
     role = {"grade": points is not None, "solution": solution, "locked": not solution}
-    marks = {} if points is None else {"points": points}
-    cell.metadata = {"nbgrader": {"grade_id": grade_id, "schema_version": 3, **role, **marks}}
+    worth = {} if points is None else {"points": points}
+    cell.metadata = {"nbgrader": {"grade_id": grade_id, "schema_version": 3, **role, **worth}}
     cell.id = grade_id
     assignment.cells.append(cell)

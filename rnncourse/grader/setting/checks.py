@@ -68,7 +68,7 @@ class Checks:
         return ExerciseStatuses(dict(self._latest))
 
 
-def record(questions: Sequence[Question]) -> str:
+def checks_json(questions: Sequence[Question]) -> str:
     """Return the text of the file that `Checks` reads."""
     return json.dumps({"format": FORMAT, "questions": {q.name: _record(q) for q in questions}})
 
@@ -110,8 +110,8 @@ def _restore(name: str, data: dict[str, Any]) -> tuple[Exercise, list[Case]]:
 
 def signature_only(name: str, arguments: Sequence[str]) -> Answer:
     """Return what the checker needs of a solution that must not be here: its first line."""
-    absent: Any = lambda: None  # noqa: E731
+    stub: Any = lambda: None  # noqa: E731
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    absent.__name__ = name
-    absent.__signature__ = inspect.Signature([inspect.Parameter(a, kind) for a in arguments])
-    return absent
+    stub.__name__ = name
+    stub.__signature__ = inspect.Signature([inspect.Parameter(a, kind) for a in arguments])
+    return stub

@@ -12,21 +12,21 @@ from rnncourse.checker.compare import quoted
 from rnncourse.checker.exercise import Exercise
 from rnncourse.checker.trials import run_trial
 
-FLAW_SHARE = 0.2  # of an output's points, for each of: the edge cases, and the form asked for
-SLIP_SHARE = 0.5  # the least that a recognised slip earns
+FLAW_PENALTY = 0.2  # of an output's points, for each of: the edge cases, and the form asked for
+MIN_SLIP_SHARE = 0.5  # the least that a recognised slip earns
 
 
 def share_earned(exercise: Exercise, replay: Replay, is_a_slip: bool) -> tuple[float, str]:
     """Return the share of the points, and its reason, which tells nothing of a case's numbers."""
-    offers = [_by_output(exercise, replay)]
+    options = [_by_output(exercise, replay)]
     pairs = zip(replay.attempts, replay.cases, strict=True)
-    attempts = [replace(tried, value=_in_form(tried.value, case.expected)) for tried, case in pairs]
+    attempts = [replace(tried, value=_coerce(tried.value, case.expected)) for tried, case in pairs]
     share, reason = _by_output(exercise, Replay(replay.cases, attempts))
     form = "The result is not in the form that was asked for, which costs a fifth."
-    offers.append((share * (1 - FLAW_SHARE), f"{form} {reason}".strip()))
+    options.append((share * (1 - FLAW_PENALTY), f"{form} {reason}".strip()))
     if is_a_slip:
-        offers.append((SLIP_SHARE, "That is a small slip, so it earns half."))
-    return max(offers, key=lambda offer: offer[0])
+        options.append((MIN_SLIP_SHARE, "That is a small slip, so it earns half."))
+    return max(options, key=lambda option: option[0])
 
 
 def _by_output(exercise: Exercise, replay: Replay) -> tuple[float, str]:
@@ -38,7 +38,7 @@ def _by_output(exercise: Exercise, replay: Replay) -> tuple[float, str]:
     for name in names:
         wrong = [t for t in trials if t.error or any(part.name == name for part in t.wrong)]
         if all(trial.case.edge for trial in wrong):
-            earned += 1 - FLAW_SHARE * (bool(wrong) or alters)
+            earned += 1 - FLAW_PENALTY * (bool(wrong) or alters)
             edges |= {trial.case.edge: 0 for trial in wrong}
         else:
             lost.append(quoted(name))
@@ -51,18 +51,18 @@ def _by_output(exercise: Exercise, replay: Replay) -> tuple[float, str]:
     return earned / len(names), " ".join(reasons)
 
 
-def _in_form(yours: Any, expected: Any) -> Any:
+def _coerce(actual: Any, expected: Any) -> Any:
     """Put the same numbers in the expected form, without moving any of them."""
-    if isinstance(expected, Mapping) and isinstance(yours, Mapping):
-        return {key: _in_form(yours[key], expected[key]) for key in expected if key in yours}
-    is_sequence = isinstance(yours, list | tuple | np.ndarray) and np.iterable(yours)
-    if isinstance(expected, list | tuple) and is_sequence and len(yours) == len(expected):
-        return type(expected)(map(_in_form, yours, expected))
+    if isinstance(expected, Mapping) and isinstance(actual, Mapping):
+        return {key: _coerce(actual[key], expected[key]) for key in expected if key in actual}
+    is_sequence = isinstance(actual, list | tuple | np.ndarray) and np.iterable(actual)
+    if isinstance(expected, list | tuple) and is_sequence and len(actual) == len(expected):
+        return type(expected)(map(_coerce, actual, expected))
     with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
-        given, wanted = np.asarray(yours), np.asarray(expected)
+        given, wanted = np.asarray(actual), np.asarray(expected)
         are_numbers = given.dtype.kind in "biuf" and wanted.dtype.kind in "biuf"
         if are_numbers and given.squeeze().shape == wanted.squeeze().shape:
             given = given.reshape(wanted.shape)
             given = cast if np.array_equal(cast := given.astype(wanted.dtype), given) else given
             return given if isinstance(expected, np.ndarray) else given.tolist()
-    return yours
+    return actual

@@ -11,7 +11,7 @@ from rnncourse.checker.attempts import Attempt, Case, Replay, attempt, draw_case
 from rnncourse.checker.draws import PLANS, Draw, Plan
 from rnncourse.checker.exercise import Answer, Exercise, Mistake
 from rnncourse.grader.setting.credit import share_earned
-from rnncourse.grader.setting.wire import failed
+from rnncourse.grader.setting.wire import failed_attempt
 
 ORDINARY_CASES, LONG_CASES, LONG_TIME = 6, 2, 40
 
@@ -76,7 +76,7 @@ def run_weights(
         return Replay(cases, [weights] * len(cases))
     runs = [attempt(exercise, partial(through, weights.value), case.arguments) for case in cases]
     problem = next((run.error for run in runs if run.error), None)
-    refusal = failed(f"These weights cannot be run. {problem}")
+    refusal = failed_attempt(f"These weights cannot be run. {problem}")
     return Replay(cases, [refusal] * len(cases) if problem else runs)
 
 

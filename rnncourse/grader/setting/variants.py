@@ -17,13 +17,13 @@ def seed_for(secret: str, *purpose: object) -> int:
     return int(hashlib.sha256(" ".join(map(str, [secret, *purpose])).encode()).hexdigest(), 16)
 
 
-def picker(secret: str, assignment: str) -> Callable[..., Any]:
+def make_picker(secret: str, assignment: str) -> Callable[..., Any]:
     """Return `pick(*options)`. It uses a hash, so that no upgrade can change a class's draw."""
-    turns = itertools.count()
-    return lambda *options: options[seed_for(secret, assignment, next(turns)) % len(options)]
+    counter = itertools.count()
+    return lambda *options: options[seed_for(secret, assignment, next(counter)) % len(options)]
 
 
-def fill_in(text: str, drawn: Mapping[str, Any]) -> str:
+def substitute_draws(text: str, drawn: Mapping[str, Any]) -> str:
     """Replace each `DRAWN.name`, and keep a line that ends in `# if DRAWN.name` only if it is."""
 
     def value(name: str) -> Any:

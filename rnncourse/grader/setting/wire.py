@@ -64,6 +64,6 @@ def decode_attempt(data: Any) -> Attempt:
     return Attempt(decode(data["value"]), raised, changed, "", str(data["printed"])[:2000], [])
 
 
-def failed(reason: str) -> Attempt:
+def failed_attempt(reason: str) -> Attempt:
     """Return an attempt that never finished."""
     return Attempt(None, InvalidResult(reason), (), "", "", [])

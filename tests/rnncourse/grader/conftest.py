@@ -11,7 +11,7 @@ import pytest
 from rnncourse.grader.commands import running
 from rnncourse.grader.folder import SETTINGS, ClassFolder, init, write_json
 from rnncourse.grader.marking import outcome
-from rnncourse.grader.marking.sandbox import Unavailable, find_sandbox
+from rnncourse.grader.marking.sandbox import SandboxUnavailable, find_sandbox
 from rnncourse.grader.release import release
 from rnncourse.grader.setting.assignment import read_assignment
 
@@ -61,7 +61,7 @@ def folder(template, tmp_path, monkeypatch):
 def sandbox(template):
     try:
         return find_sandbox([template.root])
-    except Unavailable as reason:
+    except SandboxUnavailable as reason:
         is_expected = os.environ.get("CI") and sys.platform == "linux"
         (pytest.fail if is_expected else pytest.skip)(str(reason))
 

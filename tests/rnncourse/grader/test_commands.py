@@ -20,7 +20,7 @@ ROSTER = 'id,name\n1,=One+2\n2,"Two, Jr."\n3,<script>Three</script>\n4,Föur\n5,
 @pytest.fixture
 def inbox(folder, tmp_path):
     solved = solved_by_student(folder, NAME)
-    slip = with_mistake(folder.released(NAME), "leaky_step", "no bias")
+    slip = with_mistake(folder.load_released(NAME), "leaky_step", "no bias")
     save(tmp_path / "inbox/one_1_101_a1_rnn.ipynb", solved)
     save(tmp_path / "inbox/two_LATE_2_102_work.txt", changed(solved, slip))
     save(
@@ -82,7 +82,7 @@ def test_marks_by_hand_survive_a_regrade(folder, inbox, tmp_path):
 
 
 def test_grading_resumes_after_an_interrupt(folder, inbox, monkeypatch, capsys):
-    store, done = records.store, []
+    store, done = records.save_outcome, []
 
     def interrupted(*arguments):
         if len(done) == 2:
@@ -90,7 +90,7 @@ def test_grading_resumes_after_an_interrupt(folder, inbox, monkeypatch, capsys):
         done.append(store(*arguments))
 
     with monkeypatch.context() as patch:
-        patch.setattr(records, "store", interrupted)
+        patch.setattr(records, "save_outcome", interrupted)
         run("grade", 1, inbox, status=130)
     assert [row["status"] for row in grades().values()].count("not graded yet") == 2
     for expected in ("Graded now: 2.", "Graded now: 0."):

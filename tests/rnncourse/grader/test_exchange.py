@@ -55,7 +55,7 @@ def test_the_round_trip_through_nbgraders_own_commands(
     (home := tmp_path / "student").mkdir()
     nbgrader(folder.root, "release_assignment", NAME)
     nbgrader(home, "fetch_assignment", NAME)
-    slip = with_mistake(folder.released(NAME), "fading_loss", "power off by one")
+    slip = with_mistake(folder.load_released(NAME), "fading_loss", "power off by one")
     save(home / NAME / f"{NAME}.ipynb", changed(solved_by_student(folder, NAME), slip))
     nbgrader(home, "validate", f"{NAME}/{NAME}.ipynb")
     assert "VALIDATION FAILED ON 1 CELL" in capsys.readouterr().out

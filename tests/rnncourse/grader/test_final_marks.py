@@ -89,7 +89,7 @@ def test_a_note_stays_settled_when_it_is_reworded(folder, tmp_path, monkeypatch)
     assert column("final") == {"s1": "no"}
     run("settle", 1, "s1")
     assert "cut short" not in Path("rules", f"{NAME}.json").read_text(encoding="utf-8")
-    monkeypatch.setitem(notes.WORDING, "unreadable-file", "Alas for {0}.")
+    monkeypatch.setitem(notes.MESSAGES, "unreadable-file", "Alas for {0}.")
     assert [(row["notes"], row["final"]) for row in grades().values()] == [
         ("Alas for s1.ipynb.", "yes")
     ]

@@ -20,7 +20,7 @@ def test_of_two_imports_at_once_the_second_waits_and_reports_the_clash(
     deliver({"one_11_701_a.ipynb": ["Mine."]})
     run("sheet", 1, "bound")
     mine, theirs = (fill_sheet("bound", tmp_path / f"{k}.csv", {"11": (k, "")}) for k in (8, 3))
-    statuses, is_waiting, take_back = [], threading.Event(), marks.sheets.take_back
+    statuses, is_waiting, take_back = [], threading.Event(), marks.sheets.import_sheet
     second = threading.Thread(
         target=lambda: statuses.append(main(["class", "import", "1", str(theirs)]))
     )
@@ -31,7 +31,7 @@ def test_of_two_imports_at_once_the_second_waits_and_reports_the_clash(
             assert is_waiting.wait(120)
         return take_back(*arguments)
 
-    monkeypatch.setattr(marks.sheets, "take_back", start_the_second_first)
+    monkeypatch.setattr(marks.sheets, "import_sheet", start_the_second_first)
     monkeypatch.setattr(
         "rnncourse.grader.folder.print", lambda *_, **__: is_waiting.set(), raising=False
     )
@@ -62,4 +62,4 @@ def test_each_command_that_reads_a_text_takes_its_encoding(folder, deliver, tmp_
     source = folder.source_file(NAME)
     source.write_text(source.read_text("utf-8").replace("A bound", "Muñoz"), "cp1252", "replace")
     run("release", 1, *named)
-    assert "Muñoz" in folder.key_file(NAME).read_text(encoding="utf-8")
+    assert "Muñoz" in folder.answer_key(NAME).read_text(encoding="utf-8")

@@ -22,7 +22,7 @@ def test_without_a_sandbox_every_command_refuses_until_it_is_waived(
     folder, tmp_path, monkeypatch, capsys
 ):
     sign = tmp_path / "it ran"
-    line = with_body(folder.released(NAME), "leaky_step", f"open({str(sign)!r}, 'w')")
+    line = with_body(folder.load_released(NAME), "leaky_step", f"open({str(sign)!r}, 'w')")
     notebook = changed(solved_by_student(folder, NAME), line)
     first = save(tmp_path / "one_11_701_a.ipynb", notebook)
     second = save(tmp_path / "one_11_702_a.ipynb", changed(notebook, {"bound": "Anew."}))
@@ -54,7 +54,7 @@ def test_the_solutions_stay_out_of_the_feedback_and_a_waiver_stays_on_record(
     source = folder.path("source", NAME) / f"{NAME}.ipynb"
     line = f"raise ValueError(open({str(source)!r}).read().split('BEGIN SOLUTION')[1][:80])"
     notebook = changed(
-        solved_by_student(folder, NAME), with_body(folder.released(NAME), "leaky_step", line)
+        solved_by_student(folder, NAME), with_body(folder.load_released(NAME), "leaky_step", line)
     )
     run("grade", 1, save(tmp_path / "s1.ipynb", notebook))
     assert "FileNotFoundError" in draft("s1") and "--no-isolation" not in summary()
@@ -68,7 +68,7 @@ def test_the_solutions_stay_out_of_the_feedback_and_a_waiver_stays_on_record(
     ("system", "remedy"), [("win32", "wsl --install"), ("darwin", "lima"), ("linux", "apt install")]
 )
 def test_each_system_has_its_own_remedy(system, remedy, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(sandboxes.Unavailable, match=remedy):
+    with monkeypatch.context() as patch, pytest.raises(sandboxes.SandboxUnavailable, match=remedy):
         patch.setattr(sys, "platform", system)
         patch.setenv("PATH", "")
         sandboxes.find_sandbox([])
@@ -83,5 +83,5 @@ def test_a_bubblewrap_that_fails_has_its_remedy(says, remedy, tmp_path, monkeypa
     (tmp_path / "bwrap").write_text(f"#!/bin/sh\necho 'bwrap: {says}' >&2; exit 1", "utf-8")
     (tmp_path / "bwrap").chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(sandboxes.Unavailable, match=remedy):
+    with pytest.raises(sandboxes.SandboxUnavailable, match=remedy):
         sandboxes.find_sandbox([])

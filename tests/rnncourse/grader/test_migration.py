@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from rnncourse.grader import migration
 from rnncourse.grader.folder import CHECKOUT
-from rnncourse.grader.migration import BACKUP, note_from
-from rnncourse.grader.notes import WORDING, Note
+from rnncourse.grader.migration import BACKUP, parse_note
+from rnncourse.grader.notes import MESSAGES, Note
 
 from instructor import NAME, column, grades, rows_of, run
 
@@ -86,12 +86,12 @@ def test_each_old_sentence_becomes_its_code(code):
         "stopped": ("leaky_step", "out of time"),
         "more-files": ("3",),
         "hours-late": ("2.5",),
-    }.get(code, ("one", "two", "three")[: WORDING[code].replace("{detail}", "").count("{")])
+    }.get(code, ("one", "two", "three")[: MESSAGES[code].replace("{detail}", "").count("{")])
     detail = "is empty" if code == "unreadable-file" else "its NAME fits One"
     note = Note(code, subjects + ("work",) * code.endswith("-outdated"), detail)
-    assert str(found := note_from(str(note), "work")) == str(note) and found == note
+    assert str(found := parse_note(str(note), "work")) == str(note) and found == note
 
 
 @given(st.text())
 def test_no_sentence_is_lost(sentence):
-    assert str(note_from(sentence)) == sentence
+    assert str(parse_note(sentence)) == sentence

@@ -55,7 +55,7 @@ Student,ID,SIS User ID,SIS Login ID,Section,Quiz (899),a1_rnn (900),Current Scor
 
 def test_a_term_on_canvas(folder, handouts, tmp_path, capsys):
     first, corrected = handouts
-    slip = with_mistake(folder.released(NAME), "leaky_step", "no bias")
+    slip = with_mistake(folder.load_released(NAME), "leaky_step", "no bias")
     (gradebook := tmp_path / "grades.csv").write_bytes(CANVAS)
     run("init", ".", "--roster", gradebook)
     run("rules", 1, "--due", "2026-03-02", "--late-penalty", 10, "--count", "latest")

@@ -4,7 +4,7 @@ import pytest
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.handin import deliveries
-from rnncourse.grader.handin.deliveries import read_delivery
+from rnncourse.grader.handin.deliveries import read_download
 
 from instructor import zipped
 
@@ -17,7 +17,7 @@ def test_clutter_is_skipped_and_a_students_own_zip_is_opened(tmp_path):
     }
     clutter = dict.fromkeys(["__MACOSX/s/._a", "s/.ipynb_checkpoints/a.ipynb", "index.html"], "")
     (tmp_path / "all.zip").write_bytes(zipped(files | clutter))
-    found = {"/".join(f.parts): f.content for f in read_delivery(tmp_path / "all.zip")}
+    found = {"/".join(f.parts): f.content for f in read_download(tmp_path / "all.zip")}
     inner = {"s/work.zip/a.ipynb": b"1", "s/work.zip/big.bin": b"2"}
     assert found == inner | {"t/b.ipynb": b"3", "u/bad.zip": b"4"}
 
@@ -30,7 +30,7 @@ def test_a_crowded_or_nested_zip_gives_up_its_notebook_and_is_refused_truly(tmp_
     (tmp_path / "all.zip").write_bytes(
         zipped({"c.zip": crowded, "d.zip": nests[2], "e.zip": nests[3]})
     )
-    assert [(f.content, f.problem[:17]) for f in read_delivery(tmp_path / "all.zip")] == [
+    assert [(f.content, f.problem[:17]) for f in read_download(tmp_path / "all.zip")] == [
         (b"1", ""),
         (crowded, "holds 102 files, "),
         (b"2", ""),
@@ -44,20 +44,20 @@ def test_limits(tmp_path, monkeypatch):
     (tmp_path / "all.zip").write_bytes(
         zipped({"a": bomb, "b.zip": zipped({"b.ipynb": bomb}), "c": "1"})
     )
-    assert [bool(f.problem) for f in read_delivery(tmp_path / "all.zip")] == [True, True, False]
+    assert [bool(f.problem) for f in read_download(tmp_path / "all.zip")] == [True, True, False]
     monkeypatch.setattr(deliveries, "MAX_FILES", 2)
     with pytest.raises(CourseError, match="Grade it in parts"):
-        read_delivery(tmp_path / "all.zip")
+        read_download(tmp_path / "all.zip")
 
 
 def test_damage_to_one_member_spares_the_others(tmp_path):
     content = bytearray(zipped({"a": "abc" * 100, "b": "fine"}))
     content[33:36] = b"\xff\xff\xff"
     (tmp_path / "all.zip").write_bytes(content)
-    assert [f.content or f.problem[:10] for f in read_delivery(tmp_path / "all.zip")] == [
+    assert [f.content or f.problem[:10] for f in read_download(tmp_path / "all.zip")] == [
         "is damaged",
         b"fine",
     ]
     (tmp_path / "all.zip").write_bytes(content[:50])
     with pytest.raises(CourseError, match="Download it again"):
-        read_delivery(tmp_path / "all.zip")
+        read_download(tmp_path / "all.zip")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.deliveries import SubmittedFile
 from rnncourse.grader.handin.identity import identify
 from rnncourse.grader.handin.roster import Student
 
@@ -13,7 +13,7 @@ TWO = [Student("007", "Zoë One", "z@example.org"), Student("12", "Two, Jr.", "t
 
 def file(path, own_id="", name=""):
     cell = {"cell_type": "code", "source": f'NAME = "{name}"\nSTUDENT_ID = "{own_id}"'}
-    return Delivered(tuple(path.split("/")), json.dumps({"cells": [cell]}).encode())
+    return SubmittedFile(tuple(path.split("/")), json.dumps({"cells": [cell]}).encode())
 
 
 NAMESAKES = [Student("21", "Same Name"), Student("22", "Same Name")]
@@ -82,7 +82,7 @@ def test_a_platforms_own_list_is_believed():
 
 
 def test_a_photograph_goes_with_the_notebook_beside_it():
-    photographs = [Delivered(("w.zip", "pictures", "IMG.jpg")), Delivered(("IMG.jpg",))]
+    photographs = [SubmittedFile(("w.zip", "pictures", "IMG.jpg")), SubmittedFile(("IMG.jpg",))]
     files = [file("w.zip/a.ipynb", "007"), file("b.ipynb", "12"), *photographs]
     assert [s.id for s, _ in identify(files, "a1_rnn", TWO)] == ["007", "12", "007", "IMG"]
 
@@ -93,7 +93,7 @@ def test_a_user_name_on_blackboard_may_have_the_sign_that_ends_the_title():
 
     name = "a1_rnn_{}_attempt_2026-03-02-09-05-00{}".format
     files = [file(name(user, "_a1_rnn.ipynb")) for user in ("s_one", "one", "t_one")]
-    receipt = Delivered((name("s_one", ".txt"),), b"Name: S One (s_one)\r\nAssignment: a1_rnn")
+    receipt = SubmittedFile((name("s_one", ".txt"),), b"Name: S One (s_one)\r\nAssignment: a1_rnn")
     assert owners(files) == owners(files, "one") == ["s_one", "one", "t_one"]
     assert owners([files[0], receipt], "one") == ["s_one", "s_one"]
     assert owners(files[:1], "s_one") == ["s_one"]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.handin.roster import Student, roster_in
+from rnncourse.grader.handin.roster import Student, parse_roster
 from rnncourse.grader.handin.tables import read_table
 
 TWO = [Student("007", "Zoë One", "z@example.org"), Student("12", "Two, Jr.", "t@example.org")]
@@ -21,7 +21,7 @@ SEMICOLONS = "Student ID;Name;Email\n007;Zoë One;z@example.org\n12;Two, Jr.;t@e
 
 
 def read_roster(path, **named):
-    return roster_in(read_table(path, named))
+    return parse_roster(read_table(path, named))
 
 
 @pytest.mark.parametrize(

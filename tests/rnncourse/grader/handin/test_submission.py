@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_markdown_cell
 
-from rnncourse.grader.handin.submission import Cell, Unreadable, read_cells
+from rnncourse.grader.handin.submission import NotebookCell, Unreadable, read_cells
 from rnncourse.grader.handin.written import written_answers
 
 
@@ -16,7 +16,7 @@ def test_a_notebook_reads_the_same_in_any_unicode(encoding):
     text = json.dumps(
         {"cells": [{"cell_type": "code", "source": ["é\r\n", "b"]}]}, ensure_ascii=False
     )
-    assert read_cells(text.encode(encoding)) == [Cell("code", "é\nb", "")]
+    assert read_cells(text.encode(encoding)) == [NotebookCell("code", "é\nb", "")]
 
 
 JSON = st.recursive(
@@ -60,9 +60,11 @@ SECOND = {"given-1": "Rest a while.", "given-2": "Now give a proof.", "why": "",
 )
 def test_a_written_answer_is_found_on_any_handout(cells, expected, has_ids):
     handouts = [[new_markdown_cell(text, id=k) for k, text in h.items()] for h in (SECOND, FIRST)]
-    cells = [Cell("markdown", source, label * has_ids) for label, source in cells]
+    cells = [NotebookCell("markdown", source, label * has_ids) for label, source in cells]
     assert written_answers(cells, handouts, ["why"]) == ({"why": expected}, False)
     strayed = written_answers(
-        [*cells, Cell("markdown", "Next.", ""), Cell("markdown", "Or.", "")], handouts, ["why"]
+        [*cells, NotebookCell("markdown", "Next.", ""), NotebookCell("markdown", "Or.", "")],
+        handouts,
+        ["why"],
     )
     assert strayed == ({"why": expected}, True)

@@ -3,7 +3,7 @@
 import pytest
 
 from rnncourse.grader.handin.platforms import origin_of
-from rnncourse.grader.handin.times import shown, worded_time
+from rnncourse.grader.handin.times import format_time, parse_worded_time
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from rnncourse.grader.handin.times import shown, worded_time
     ],
 )
 def test_a_time_in_words(text):
-    assert shown(worded_time(text)) == "2026-03-02 21:05"
+    assert format_time(parse_worded_time(text)) == "2026-03-02 21:05"
 
 
 def test_times_in_file_names_and_texts_that_are_none():
@@ -24,7 +24,7 @@ def test_times_in_file_names_and_texts_that_are_none():
         "11-900 - Student One - Mar 2, 2026 1205 AM - a1_rnn.ipynb",
         "A 1_one_attempt_2026-03-02-00-05-09_a1_rnn.ipynb",
     ):
-        assert shown(origin_of([name]).time) == "2026-03-02 00:05"
+        assert format_time(origin_of([name]).time) == "2026-03-02 00:05"
     assert {
-        worded_time(text) for text in ("-", "31 February 2026, 9:05", "2 marca 2026, 9:05")
+        parse_worded_time(text) for text in ("-", "31 February 2026, 9:05", "2 marca 2026, 9:05")
     } == {""}

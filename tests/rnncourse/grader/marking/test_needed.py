@@ -1,6 +1,6 @@
 """The statements that an answer needs."""
 
-from rnncourse.grader.marking.needed import needed_for, parse_cells
+from rnncourse.grader.marking.needed import parse_cells, slice_for
 
 
 def test_only_what_an_answer_needs_is_run():
@@ -13,12 +13,12 @@ def test_only_what_an_answer_needs_is_run():
         'def answer(x):\n    """Again."""\n    raise NotImplementedError()',
     ]
     statements, broken = parse_cells([*cells, "def other(:"])
-    lines = [(int(s.file[6]), s.node.lineno) for s in needed_for("answer", statements, ())]
+    lines = [(int(s.file[6]), s.node.lineno) for s in slice_for("answer", statements, ())]
     assert lines == [(0, 2), (0, 3), (2, 1), (3, 1), (3, 4), (3, 5), (4, 1)]
     assert list(broken) == ["other"]
 
 
 def test_a_comprehensions_variable_is_its_own():
     cells = ["h = train()", "W = [0.5**h for h in range(50)], {h: h for h in W0}", "def a(): W"]
-    needed = needed_for("a", parse_cells(cells)[0], ())
+    needed = slice_for("a", parse_cells(cells)[0], ())
     assert [statement.file for statement in needed] == ["<cell 1>", "<cell 2>"]

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from rnncourse.grader.folder import CHECKOUT
-from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.deliveries import SubmittedFile
 from rnncourse.grader.marking.outcome import Edition, grade_files
 from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.marking.sandbox import NO_SANDBOX, find_sandbox
@@ -24,7 +24,7 @@ NAME, FULL = "a1_rnn", 80
 
 @pytest.fixture(scope="module")
 def assignment(template):
-    return template.released(NAME)
+    return template.load_released(NAME)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def grade(template, assignment):
 
     def run(*notebooks, sandbox=NO_SANDBOX, **limits):
         contents = [n if isinstance(n, bytes) else json.dumps(n).encode() for n in notebooks]
-        files = [Delivered((f"file {k}",), content) for k, content in enumerate(contents)]
+        files = [SubmittedFile((f"file {k}",), content) for k, content in enumerate(contents)]
         return grade_files(
             [Edition(assignment, released)], files, Limits(sandbox, **limits), Terms()
         )
@@ -142,10 +142,10 @@ def test_the_right_numbers_in_another_form_earn_most_of_the_points(grade, solved
 
 
 def test_a_shut_gates_trace_does_not_light_the_lamp(template):
-    gates, notebook = template.released("a2_gates"), solved_by_student(template, "a2_gates")
+    gates, notebook = template.load_released("a2_gates"), solved_by_student(template, "a2_gates")
     code = next(cell["source"] for cell in notebook["cells"] if cell["id"] == "answer-vote_weights")
     notebook = changed(notebook, {"answer-vote_weights": code.replace('"threshold": 0.4,', "")})
-    files = [Delivered(("a",), json.dumps(notebook).encode())]
+    files = [SubmittedFile(("a",), json.dumps(notebook).encode())]
     outcome = grade_files([Edition(gates, gates.cells)], files, Limits(NO_SANDBOX), Terms())
     assert "0.4" in code and outcome.marks["vote_weights"].points == 15
 
@@ -216,7 +216,7 @@ def test_the_best_of_several_files_counts(grade, solved, template):
 def test_isolation(grade, solved, assignment, sandbox, template, tmp_path, monkeypatch):
     monkeypatch.setenv("INSTRUCTORS_TOKEN", "secret")
     (tmp_path / "other.ipynb").touch()
-    files = [template.key_file(NAME), template.root / "gradebook.db", tmp_path / "other.ipynb"]
+    files = [template.answer_key(NAME), template.root / "gradebook.db", tmp_path / "other.ipynb"]
     files += [CHECKOUT / "notebooks/assignments/a1_rnn.py"]
     with socket.create_server(("127.0.0.1", 0)) as server:
         tries = [f"open({str(file)!r}, 'rb')" for file in files]

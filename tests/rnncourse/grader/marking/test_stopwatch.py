@@ -22,6 +22,6 @@ def test_only_its_own_doings_count(gap, computing, status, looks, monkeypatch):
     monkeypatch.setattr(stopwatch, "time", SimpleNamespace(monotonic=lambda: done[0] * gap))
     process = SimpleNamespace(cpu_times=lambda: (50 + done[0] * computing,), status=lambda: status)
     watch = stopwatch.Stopwatch(10, [process])
-    while not watch.has_run_out([process]):
+    while not watch.has_expired([process]):
         done[0] += 1
     assert done == [looks]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnncourse.grader.handin.submission import read_cells
-from rnncourse.grader.results.evidence import LONGEST_TEXT, evidence
+from rnncourse.grader.results.evidence import MAX_OUTPUT_CHARACTERS, displayed_cells
 from rnncourse.grader.setting.assignment import Assignment
 
 from instructor import run
@@ -17,7 +17,7 @@ from students import changed, save, solved_by_student
 
 def shown(outputs):
     cell = {"cell_type": "code", "source": "train()", "outputs": outputs}
-    return evidence(Assignment("a"), read_cells(json.dumps({"cells": [cell]}).encode()))[0]
+    return displayed_cells(Assignment("a"), read_cells(json.dumps({"cells": [cell]}).encode()))[0]
 
 
 @pytest.mark.slow
@@ -43,7 +43,11 @@ def test_the_sheet_shows_the_cells_of_the_notebook_that_counts(folder, remembere
 def test_a_progress_bar_and_a_long_log_are_cut_down():
     assert shown([{"text": "1%\r50%\r\x1b[32mdone\x1b[0m\r\n"}]).text == "done"
     text = shown([{"text": ["first\n", "update\n" * 10**4, "skill 0.2\n"]}]).text
-    assert text.startswith("first") and text.endswith("skill 0.2") and len(text) < LONGEST_TEXT + 50
+    assert (
+        text.startswith("first")
+        and text.endswith("skill 0.2")
+        and len(text) < MAX_OUTPUT_CHARACTERS + 50
+    )
 
 
 KEYS = st.sampled_from(["text", "data", "image/png", "text/plain", "ename", "evalue"])

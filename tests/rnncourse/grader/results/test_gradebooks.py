@@ -5,8 +5,8 @@ import pytest
 from rnncourse.grader.handin.roster import Student
 from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.marking.outcome import GRADED, Outcome
-from rnncourse.grader.results.gradebooks import fill
-from rnncourse.grader.results.standing import Row
+from rnncourse.grader.results.gradebooks import fill_gradebook
+from rnncourse.grader.results.standing import GradeRow
 from rnncourse.grader.terms import Terms
 
 BLACKBOARD = '"Last Name"\t"First Name"\t"Username"\t"a1_rnn [Total Pts: 10 Score] |900"\r\n'
@@ -29,7 +29,7 @@ FILES = {
 
 
 def row(student, file="a1_rnn.ipynb"):
-    return Row(student.key, student, Outcome(GRADED, file), Terms(), 100, {"all": 82.5})
+    return GradeRow(student.key, student, Outcome(GRADED, file), Terms(), 100, {"all": 82.5})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
@@ -38,7 +38,7 @@ def test_one_value_changes_and_no_other_byte(platform, encoding, tmp_path):
     text, points = FILES[platform]
     text = "\ufeff" + text.removeprefix("\ufeff")
     (file := tmp_path / "grades.xls").write_bytes(text.format("").encode(encoding))
-    filled = fill(read_table(file), "a1_rnn", [row(Student("007", "Zoë One"))])
+    filled = fill_gradebook(read_table(file), "a1_rnn", [row(Student("007", "Zoë One"))])
     assert filled.content == text.format(points).encode(encoding)
 
 
@@ -49,5 +49,5 @@ def test_a_grade_goes_to_no_row_by_guess(tmp_path):
         [row(Student("x", "Zoë One"), "onezoe_99_7001_a.ipynb")],
         [row(Student("x", "Zoë One")), row(Student("y", "Zoë One"))],
     ):
-        filled = fill(read_table(file), "a1_rnn", rows)
+        filled = fill_gradebook(read_table(file), "a1_rnn", rows)
         assert filled.content == file.read_bytes() and len(filled.remarks) == len(rows)

@@ -19,13 +19,13 @@ from nbclient import NotebookClient
 from rnncourse.checker.catalogue import all_exercises
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import CHECKOUT
-from rnncourse.grader.handin.deliveries import Delivered
+from rnncourse.grader.handin.deliveries import SubmittedFile
 from rnncourse.grader.marking.outcome import Edition, grade_files
 from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.marking.sandbox import NO_SANDBOX
-from rnncourse.grader.marking.scoring import score_here
+from rnncourse.grader.marking.scoring import score_in_process
 from rnncourse.grader.setting.assignment import draw_variant, read_assignment
-from rnncourse.grader.setting.checks import record
+from rnncourse.grader.setting.checks import checks_json
 from rnncourse.grader.terms import Terms
 from rnnlib.classroom import Checks
 from rnnlib.scratch import gradient_errors, orthogonal_initializer
@@ -58,7 +58,8 @@ def solutions(name, secret):
 
 def share(assignment, answers):
     marks = [
-        score_here(q, assignment.hidden[q.name], answers[q.name]) for q in assignment.questions
+        score_in_process(q, assignment.hidden[q.name], answers[q.name])
+        for q in assignment.questions
     ]
     return sum(mark.points for mark in marks) / sum(q.points for q in assignment.questions)
 
@@ -69,7 +70,7 @@ def test_each_mistake_is_named_and_costs_points(name, secret, tmp_path):
     assignment = version(name, secret)
     assert sum(assignment.points.values()) == 100
     assert share(assignment, solutions(name, secret)) == 1
-    (tmp_path / "checks").write_text(record(assignment.questions), encoding="utf-8")
+    (tmp_path / "checks").write_text(checks_json(assignment.questions), encoding="utf-8")
     check = Checks(tmp_path / "checks")
     for question in assignment.questions:
         assert check(question.answer, question.through), question.name
@@ -83,7 +84,7 @@ def test_each_mistake_is_named_and_costs_points(name, secret, tmp_path):
                     }
                 )
                 wrong = question.answer
-            mark = score_here(scored, assignment.hidden[question.name], wrong)
+            mark = score_in_process(scored, assignment.hidden[question.name], wrong)
             assert mark.fault == mistake.name
             assert (
                 question.points / 2 * (mistake in question.slips) <= mark.points < question.points
@@ -100,7 +101,7 @@ def test_a_unit_must_remember_for_as_long_as_the_handout_says(name, leaks, holds
     question = next(each for each in gates.questions if each.name == f"{name}_weights")
 
     def points(cases, b_f):
-        return score_here(question, cases, lambda: question.answer() | {"b_f": b_f}).points
+        return score_in_process(question, cases, lambda: question.answer() | {"b_f": b_f}).points
 
     for cases in (gates.visible[question.name], gates.hidden[question.name]):
         assert points(cases, leaks) < points(cases, holds) == question.points
@@ -117,10 +118,12 @@ def test_a_solution_copied_from_another_class_fails(name, count):
 @each_assignment
 def test_no_solution_from_a_lesson_earns_anything(name):
     assignment = version(name, SECRETS[0])
-    plain = [e.reference for e in all_exercises() if not isinstance(e.reference, type)]
-    for question, borrowed in itertools.product(assignment.questions, plain):
+    simplify = [e.reference for e in all_exercises() if not isinstance(e.reference, type)]
+    for question, borrowed in itertools.product(assignment.questions, simplify):
         if borrowed.__code__.co_argcount == question.answer.__code__.co_argcount:
-            assert score_here(question, assignment.hidden[question.name], borrowed).points == 0
+            assert (
+                score_in_process(question, assignment.hidden[question.name], borrowed).points == 0
+            )
 
 
 @each_assignment
@@ -137,7 +140,7 @@ def test_hidden_cases_differ_from_the_visible_and_between_classes(name):
 def test_the_experiment_on_reach_holds_for_each_draw(leak, squash, monkeypatch):
     choices = iter([leak, squash, 0, 0])
     pick = lambda *options: options[next(choices)]  # noqa: E731
-    monkeypatch.setattr("rnncourse.grader.setting.assignment.picker", lambda *_: pick)
+    monkeypatch.setattr("rnncourse.grader.setting.assignment.make_picker", lambda *_: pick)
     assignment, shown = version.__wrapped__("a1_rnn", ""), []
     given = {
         "check": SimpleNamespace(ready=lambda *names: True),
@@ -259,12 +262,12 @@ def test_the_language_models_gradients():
 
 @each_assignment
 def test_the_solved_copy_scores_in_full_and_the_blank_one_nothing(name, template):
-    assignment = template.released(name)
+    assignment = template.load_released(name)
     released = nbformat.read(template.path("release", name) / f"{name}.ipynb", 4).cells
     solved, blank = (
         grade_files(
             [Edition(assignment, released)],
-            [Delivered(("a",), json.dumps(notebook).encode())],
+            [SubmittedFile(("a",), json.dumps(notebook).encode())],
             Limits(NO_SANDBOX),
             Terms(),
         )
@@ -296,7 +299,7 @@ def test_the_students_copy_holds_no_solution_or_hidden_test(name, template):
         template.secret,
     ):
         assert word not in everything
-    assignment = template.released(name)
+    assignment = template.load_released(name)
     for cell in assignment.cells:
         solution = re.findall(r"BEGIN SOLUTION\n(.*?)### END", cell.source, re.DOTALL)
         lines = (
@@ -330,7 +333,7 @@ def test_run_all_works(name, solved, template, kernel):
     notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
     (client := NotebookClient(notebook, km=kernel)).execute()
     client.kc.stop_channels()
-    count = len(template.released(name).questions)
+    count = len(template.load_released(name).questions)
     assert f"{count * solved} of {count}" in notebook.cells[-1].outputs[0].data["text/plain"]
     assert ("This cell runs once" in json.dumps(notebook)) == (not solved and name != "a2_gates")
 
