@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook
 
 from rnncourse.errors import CourseError
 from rnncourse.grader.folder import ClassFolder
@@ -25,18 +25,16 @@ from rnnlib.files import write_atomically
 def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str]:
     """Return the students whose files, assignment or terms have changed since they were graded."""
     with folder.gradebook() as gradebook:
-        in_gradebook = {
-            submission.student_id for submission in gradebook.assignment_submissions(name)
-        }
+        in_gradebook = {each.student_id for each in gradebook.assignment_submissions(name)}
     rules = Rules(folder, name)
 
     def is_current(key: str) -> bool:
-        submitted, terms = StudentFiles(folder, name, key), rules.of(key)
-        files = submitted.files(terms.handed_in)
-        fingerprint, outcome = records.load_outcome(folder, name, key)
+        terms, outcome = rules.of(key), records.load_outcome(folder, name, key)
+        files = StudentFiles(folder, name, key).files(terms.handed_in)
         # Canvas adds or drops LATE in a file's name when the due date there changes.
-        has_same_name = outcome.file in ["", *(file.parts[-1] for file in files)]
-        return has_same_name and fingerprint == _fingerprint(folder, name, submitted, files, terms)
+        is_renamed = outcome.file not in ["", *(file.parts[-1] for file in files)]
+        fingerprint = _fingerprint(folder, name, key, files, terms)
+        return not is_renamed and outcome.fingerprint == fingerprint
 
     return [key for key in keys if key not in in_gradebook or not is_current(key)]
 
@@ -46,28 +44,24 @@ def grade(
 ) -> Iterator[str]:
     """Yield each student once their outcome is saved."""
     name, released = assignment.name, _released_cells(folder, assignment.name)
-    editions, rules = (
-        [Edition(assignment, released), *_earlier_editions(folder, name)],
-        Rules(folder, name),
-    )
+    editions = [Edition(assignment, released), *_earlier_editions(folder, name)]
+    rules = Rules(folder, name)
 
-    def grade_one(key: str) -> tuple[str, Outcome, str]:
+    def grade_one(key: str) -> tuple[str, Outcome]:
         submitted, terms = StudentFiles(folder, name, key), rules.of(key)
         submitted.keep_copies()
         files = submitted.files(terms.handed_in)
-        fingerprint = _fingerprint(folder, name, submitted, files, terms)
-        return key, grade_files(editions, files, limits, terms), fingerprint
-
-    def save(gradebook: Gradebook, key: str, outcome: Outcome, fingerprint: str) -> str:
-        notebook = nbformat.writes(marking_notebook(released, outcome))
-        write_atomically(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
-        records.save_outcome(folder, gradebook, name, key, outcome, fingerprint)
-        return key
+        fingerprint = _fingerprint(folder, name, key, files, terms)
+        return key, replace(grade_files(editions, files, limits, terms), fingerprint=fingerprint)
 
     with folder.gradebook() as gradebook, ThreadPoolExecutor(jobs) as pool:
         try:
             for finished in as_completed([pool.submit(grade_one, key) for key in keys]):
-                yield save(gradebook, *finished.result())
+                key, outcome = finished.result()
+                notebook = nbformat.writes(marking_notebook(released, outcome))
+                write_atomically(folder.path("autograded", name, key) / f"{name}.ipynb", notebook)
+                records.save_outcome(folder, gradebook, name, key, outcome)
+                yield key
         except BaseException:
             limits.stop.set()
             pool.shutdown(cancel_futures=True)
@@ -88,16 +82,12 @@ def _earlier_editions(folder: ClassFolder, name: str) -> Iterator[Edition]:
 
 
 def _fingerprint(
-    folder: ClassFolder,
-    name: str,
-    submitted: StudentFiles,
-    files: Sequence[SubmittedFile],
-    terms: Terms,
+    folder: ClassFolder, name: str, key: str, files: Sequence[SubmittedFile], terms: Terms
 ) -> str:
     digest = hashlib.sha256(folder.answer_key(name).read_bytes())
     for file in files:
         digest.update(file.digest + file.time.encode())
-    digest.update(str(submitted.collected_at()).encode())
+    digest.update(str(StudentFiles(folder, name, key).collected_at()).encode())
     # The repr is part of stored fingerprints: a change to `Terms` would regrade these students.
     selection = Terms(terms.count, terms.due, terms.late_penalty)
     if len(files) > 1 and selection != Terms():

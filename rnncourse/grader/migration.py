@@ -79,9 +79,7 @@ def migrate(folder: ClassFolder) -> None:
 
 def parse_note(sentence: str, digest: str = "") -> Note:
     """Return the note that a sentence stood for. `digest` is that of the student's answers."""
-    matches = (
-        (code, re.fullmatch(pattern, sentence, re.DOTALL)) for code, pattern in _SENTENCES.items()
-    )
+    matches = ((code, re.fullmatch(_SENTENCES[code], sentence, re.DOTALL)) for code in _SENTENCES)
     code, match = next((code, match) for code, match in matches if match)
     if detail := match.groupdict().get("detail"):
         return Note(code, match.groups()[:-1], detail)

@@ -40,9 +40,7 @@ def add_commands(commands: Any) -> None:
         run=_run, advice=ADVICE, again=False, files=None, roster=None, worksheet=None
     )
     subparsers = group.add_subparsers(dest="step", required=True)
-    parsers = {
-        name: subparsers.add_parser(name, help=purpose) for name, purpose in COMMANDS.items()
-    }
+    parsers = {name: subparsers.add_parser(name, help=text) for name, text in COMMANDS.items()}
     add = {name: parser.add_argument for name, parser in parsers.items()}
     for name in COMMANDS.keys() - {"init", "release"}:
         add[name]("assignment", metavar="ASSIGNMENT", help=ASSIGNMENT)

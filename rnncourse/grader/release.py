@@ -87,9 +87,8 @@ def _sync_gradebook_cells(folder: ClassFolder, assignment: Assignment) -> None:
     with folder.gradebook() as gradebook:
         if name not in folder.released_names() or not gradebook.assignment_submissions(name):
             return
-        old_ids, new_ids = (
-            {c.id for c in each.cells} for each in (folder.load_released(name), assignment)
-        )
+        old_ids = {cell.id for cell in folder.load_released(name).cells}
+        new_ids = {cell.id for cell in assignment.cells}
         if not all(cell.startswith("given-") for cell in old_ids ^ new_ids):
             raise CourseError(
                 f"{name} has grades, so its questions can be changed, but not added, removed or "

@@ -38,7 +38,7 @@ def reassign(autograder: Autograder, owners: Mapping[str, Sequence[str]]) -> Non
     for transfer in given:
         row, names = transfer.row, [str(people[key]) for key in owners[transfer.row]]
         remarks = [f"The work under {row} is now that of {' and '.join(names)}."]
-        doubts = " ".join(map(str, records.load_outcome(folder, name, row)[1].doubts))
+        doubts = " ".join(map(str, records.load_outcome(folder, name, row).doubts))
         if any(str(each) in doubts for each in people.roster.values()) and not any(
             each in doubts for each in names
         ):

@@ -64,10 +64,9 @@ def set_roster(folder: ClassFolder, students: Sequence[Student] | None) -> None:
 
 def current_rows(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
     """Return everyone's standing, with a note for anyone whose grading is out of date."""
-    keys = folder.students_with_files(assignment.name)
-    return standing.grade_rows(
-        folder, assignment, grading.out_of_date(folder, assignment.name, keys)
-    )
+    name = assignment.name
+    stale = grading.out_of_date(folder, name, folder.students_with_files(name))
+    return standing.grade_rows(folder, assignment, stale)
 
 
 def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
@@ -114,7 +113,5 @@ def write_with_backup(file: Path, content: bytes, what: str) -> None:
     """Write a file for the instructor. One that was there, and differs, is kept."""
     backup = save_backup(file) if file.is_file() and file.read_bytes() != content else None
     write_atomically(file, content)
-    print(
-        f"{what}: {file}"
-        + (f" (the one that was there is kept as {backup.name})" if backup else "")
-    )
+    remark = f" (the one that was there is kept as {backup.name})" if backup else ""
+    print(f"{what}: {file}{remark}")

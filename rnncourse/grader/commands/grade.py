@@ -79,11 +79,8 @@ def adjust(args: Namespace) -> None:
         terms["handed_in"] = {**earlier, file.digest.hex(): time}
         print(sanitise(f"{file.parts[-1]} is taken as handed in at {format_time(time)}."))
     if args.total is not None:
-        digest, out_of = (
-            records.load_outcome(folder, name, key)[1].digest,
-            sum(assignment.points.values()),
-        )
-        terms |= {"total": args.total, "total_for": digest, "total_out_of": out_of}
+        terms["total_for"] = records.load_outcome(folder, name, key).digest
+        terms |= {"total": args.total, "total_out_of": sum(assignment.points.values())}
     rules.change(key, args.clear, count=count, due=due, late_penalty=args.late_penalty, **terms)
     _regrade_out_of_date(folder, assignment, args)
     for row in (row for row in standing.grade_rows(folder, assignment) if row.key == key):
@@ -128,9 +125,8 @@ def _students_to_grade(
         is_known = people.roster or people.find(args.student, list(people.others))
         owner = people[find_student(folder, args.student) if is_known else args.student]
     if args.files:
-        keys = intake.store_download(
-            folder, name, args.files, owner, worksheet, time, not args.roster
-        )
+        require_match = not args.roster
+        keys = intake.store(folder, name, args.files, owner, worksheet, time, require_match)
         if owner:
             return keys
     keys = folder.students_with_files(name)

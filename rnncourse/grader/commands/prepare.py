@@ -12,9 +12,8 @@ from rnncourse.grader.release import release as release_one
 
 def init(args: Namespace) -> None:
     """Make the folder."""
-    students = args.roster and parse_roster(
-        read_table(args.roster, dict(args.columns), args.encoding)
-    )
+    roster = args.roster and read_table(args.roster, dict(args.columns), args.encoding)
+    students = roster and parse_roster(roster)
     folder, added = init_folder(args.folder, args.checkout)
     print(f"The class is in {folder.root}. Assignments added: {', '.join(added) or 'none'}.")
     with lock_and_migrate(folder):

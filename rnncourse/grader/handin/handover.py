@@ -48,7 +48,7 @@ class Transfers:
             had[key] = [file.digest.hex() for file in self._files_of(key).files()]
             self._files_of(key).add([replace(file, doubt=None) for file in files])
         for file in files if row not in keys else []:
-            people.remember_owner(file, row, keys[0], with_its_account=len(keys) == 1)
+            people.remember_owner(file, row, keys[0], by_account=len(keys) == 1)
         people.save()
         return Transfer(row, had, row in keys)
 
@@ -100,9 +100,8 @@ class Transfers:
         unlisted = [row for row in rows if row not in people.roster and not self._directories(row)]
         owners = {}
         for row in unlisted if people.roster else []:
-            claims = {
-                *identify(self._files_of(row).files(), self._assignment, [*people.roster.values()])
-            }
+            files = self._files_of(row).files()
+            claims = set(identify(files, self._assignment, list(people.roster.values())))
             if len(claims) == 1 and not (claim := claims.pop()).doubt:
                 owners[row] = claim.student.key
         free = people.roster.keys() - rows
@@ -120,8 +119,5 @@ class Transfers:
         return self._root / f"{row}.{len(self._directories(row)) + 1}"
 
     def _records(self, row: str) -> list[Path]:
-        return [
-            directory / _RECORD
-            for directory in self._directories(row)
-            if (directory / _RECORD).exists()
-        ]
+        records = (directory / _RECORD for directory in self._directories(row))
+        return [record for record in records if record.exists()]

@@ -43,11 +43,8 @@ def identify(
     for account, sent in by_account.items():
         has_namesake = names.count(sent[0].origin.name) > 1
         is_blackboard = sent[0].origin.platform == BLACKBOARD
-        users = (
-            _user_names(sent, blackboard_ids)
-            if is_blackboard
-            else [(logins or {}).get(account, "")]
-        )
+        login = (logins or {}).get(account, "")
+        users = _user_names(sent, blackboard_ids) if is_blackboard else [login]
         claim = _by_account(sent, index, users, has_namesake)
         claims |= dict.fromkeys(sent, claim)
     return [claims[file] for file in files]
@@ -99,9 +96,9 @@ def _by_account(
     is_holder, is_declared = found in holders, any(found in index.lookup(each) for each in ids)
     doubt = _mismatch(origin, found, has_namesake and not (is_holder or is_declared))
     is_certain = is_holder and origin.canvas_user  # a group's work comes under another name
-    return (
-        Claim(found, doubt) if is_certain or not doubt else claim_as_unknown(files[0], name, doubt)
-    )
+    if doubt and not is_certain:
+        return claim_as_unknown(files[0], name, doubt)
+    return Claim(found, doubt)
 
 
 def _mismatch(origin: Origin, found: Student, could_be_a_namesake: bool) -> Note | None:
@@ -147,9 +144,8 @@ def _owner_of_nearby(
 
 def _declared_identity(files: Sequence[SubmittedFile]) -> tuple[list[str], list[str]]:
     read = [cells_or_empty(file.content) for file in files if not file.is_shared]
-    ids, names = (
-        {declared_value(cells, each) for cells in read} for each in ("STUDENT_ID", "NAME")
-    )
+    ids = {declared_value(cells, "STUDENT_ID") for cells in read}
+    names = {declared_value(cells, "NAME") for cells in read}
     return sorted(ids - {""}), sorted(names - {""})
 
 

@@ -22,7 +22,7 @@ from rnncourse.grader.handin.worksheets import Worksheet
 from rnncourse.grader.notes import Note
 
 
-def store_download(
+def store(
     folder: ClassFolder,
     assignment: str,
     source: Path,
@@ -39,14 +39,10 @@ def store_download(
         raise CourseError(f"{source} holds the class itself. Name only the students' files.")
     files, people, now = read_download(source), People(folder), to_iso(datetime.now())
     sheet = Worksheet(worksheet)
-    files = sheet.copy_to_members(
-        [file for file in files if not is_bookkeeping(file.parts[-1])] or files
-    )
-    if (
-        worksheet
-        and require_match
-        and sheet.logins.keys().isdisjoint(f.origin.account for f in files)
-    ):
+    work = [file for file in files if not is_bookkeeping(file.parts[-1])]
+    files = sheet.copy_to_members(work or files)
+    accounts = {file.origin.account for file in files}
+    if worksheet and require_match and accounts.isdisjoint(sheet.logins):
         raise CourseError(
             f"None of the participants in {worksheet.path} has a file in {source}. Moodle numbers "
             "them anew for each assignment: download this one's worksheet. For group work, it "
@@ -57,7 +53,7 @@ def store_download(
     earlier = cache(lambda key: StudentFiles(folder, assignment, key).files())
     for file, claim in zip(files, claims, strict=True):
         if owner:
-            people.remember_owner(file, claim.student.key, people.register(owner))
+            people.remember_owner(file, claim.student.key, people.register(owner), by_account=True)
         if key := people.owner_of(file, claim.student.key):
             claim = Claim(people[key])
         else:
@@ -85,9 +81,8 @@ def _worksheet_time(time: str, file: SubmittedFile, earlier: Sequence[SubmittedF
 
 def _resolve_former(file: SubmittedFile, student: Student, people: People) -> Student:
     """Someone who is no longer on the roster is still known by their number on Canvas."""
-    former = (
-        each for each in people.others.values() if each.canvas == file.origin.canvas_user != ""
-    )
+    user = file.origin.canvas_user
+    former = (each for each in people.others.values() if user and each.canvas == user)
     return student if student.key in people.roster else next(former, student)
 
 

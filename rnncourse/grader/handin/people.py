@@ -57,18 +57,17 @@ class People:
 
         return sorted(keys, key=similarity, reverse=True)[:3]
 
-    def remember_owner(
-        self, file: SubmittedFile, row: str, key: str, with_its_account: bool = True
-    ) -> None:
-        """Note whose a file is, which would otherwise go to `row`."""
+    def remember_owner(self, file: SubmittedFile, row: str, key: str, by_account: bool) -> None:
+        """Record whose a file is, which would otherwise go to `row`, or whose its account is."""
         in_row, account, by_content = _lookup_keys(file, row)
-        lookups = [account] if with_its_account and account else [in_row, by_content]
+        lookups = [account] if by_account and account else [in_row, by_content]
         self.assigned |= dict.fromkeys(lookups, key)
 
     def forget_owner(self, file: SubmittedFile, row: str, keys: Collection[str]) -> None:
         """Undo `remember_owner`, where it named one of `keys`."""
-        for each in (each for each in _lookup_keys(file, row) if self.assigned.get(each) in keys):
-            del self.assigned[each]
+        for entry in _lookup_keys(file, row):
+            if self.assigned.get(entry) in keys:
+                del self.assigned[entry]
 
     def owner_of(self, file: SubmittedFile, row: str) -> str | None:
         """Two students may hand in the very same file, so one with a known owner stays theirs."""

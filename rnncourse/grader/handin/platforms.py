@@ -57,10 +57,8 @@ def origin_of(parts: Sequence[str]) -> Origin:
             if match := re.fullmatch(pattern, part[:500]):
                 groups = match.groupdict("")
                 name, upload = normalise_text(groups.get("name", "")), int(groups.get("upload", 0))
-                is_late = bool(groups.get("late"))
-                return Origin(
-                    platform, part, groups["number"], name, upload, is_late, _time_in(groups)
-                )
+                is_late, time = bool(groups.get("late")), _time_in(groups)
+                return Origin(platform, part, groups["number"], name, upload, is_late, time)
     return Origin()
 
 

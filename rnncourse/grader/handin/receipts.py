@@ -35,11 +35,7 @@ class StudentFiles:
     def files(self, times: Mapping[str, str] | None = None) -> list[SubmittedFile]:
         """Return the files, the latest last. `times` overrules when any came, by their digests."""
         replaced = sorted(set(self.copies.glob("*")) - {self._current_copy()})
-        files = [
-            file
-            for directory in [*replaced, self.directory]
-            for file in self._read(directory).values()
-        ]
+        files = [file for each in [*replaced, self.directory] for file in self._read(each).values()]
         files = [replace(f, time=(times or {}).get(f.digest.hex(), f.time)) for f in files]
         if all(file.time for file in files):
             return sorted(files, key=lambda file: datetime.fromisoformat(file.time))
@@ -72,10 +68,9 @@ class StudentFiles:
         """Take out files that were given to this student in error, and are now kept elsewhere."""
         digests = {file.digest for file in files}
         for directory in [*self.copies.glob("*"), self.directory]:
-            for name in (
-                name for name, old in self._read(directory).items() if old.digest in digests
-            ):
-                (directory / name).unlink()
+            for name, old in self._read(directory).items():
+                if old.digest in digests:
+                    (directory / name).unlink()
 
     def keep_copies(self) -> None:
         """`nbgrader collect --update` deletes all that a student handed in before."""
@@ -94,11 +89,8 @@ class StudentFiles:
 
     def _read(self, directory: Path) -> dict[str, SubmittedFile]:
         manifest, moment, files = self._read_manifest(directory), self.collected_at(directory), {}
-        paths = [
-            p
-            for p in directory.glob("*")
-            if not is_bookkeeping(p.name) and not is_system_file((p.name,))
-        ]
+        paths = [path for path in directory.glob("*") if not is_system_file((path.name,))]
+        paths = [path for path in paths if not is_bookkeeping(path.name)]
         for path in sorted(paths, key=lambda p: (manifest.get(p.name, {}).get("number", 0), p)):
             file = read_file(path)
             if entry := manifest.get(path.name):
@@ -114,16 +106,14 @@ class StudentFiles:
 
     def _record(self, name: str, file: SubmittedFile) -> None:
         manifest = self._read_manifest(self.directory)
-        known = (
-            manifest[name]["number"] if name in manifest and is_taken(self.directory / name) else 0
-        )
-        number = known or 1 + max((each["number"] for each in manifest.values()), default=0)
+        is_known = name in manifest and is_taken(self.directory / name)
+        last = max((each["number"] for each in manifest.values()), default=0)
+        number = manifest[name]["number"] if is_known else last + 1
         manifest[name] = {"from": file.parts[-1], "folders": file.parts[:-1], "number": number}
         manifest[name] |= {detail: getattr(file, detail) for detail in _DETAILS}
         manifest[name]["doubt"] = file.doubt and asdict(file.doubt)
-        write_json(
-            self.directory / MANIFEST, {"seal": manifest_seal(self._folder), "files": manifest}
-        )
+        seal = manifest_seal(self._folder)
+        write_json(self.directory / MANIFEST, {"seal": seal, "files": manifest})
 
     def _read_manifest(self, directory: Path) -> dict[str, dict[str, Any]]:
         """Through nbgrader's exchange, a student can put anything under this name."""

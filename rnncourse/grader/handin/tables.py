@@ -107,9 +107,7 @@ def _columns(row: list[str], named: Mapping[str, str]) -> dict[str, list[int]]:
     headings = [simplify(value) for value in row]
     known = {kind: words.split() for kind, words in HEADINGS.items()}
     known |= {kind: [simplify(heading)] for kind, heading in named.items()}
-    found = {
-        kind: [headings.index(h) for h in words if h in headings] for kind, words in known.items()
-    }
+    found = {kind: [headings.index(h) for h in known[kind] if h in headings] for kind in known}
     if "id" in headings and {"sisuserid", "sisloginid"} & {*headings}:
         found["canvas"] = found["canvas"] or [headings.index("id")]
     if found["first"] and not found["last"] and "name" not in named:  # as in Prénom, Nom

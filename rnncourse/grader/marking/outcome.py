@@ -41,8 +41,9 @@ class Edition(NamedTuple):
 class Outcome:
     """What the machine made of a submission. Marks given by hand are in the gradebook alone.
 
-    The student sees `notes` and `why` this file counts. `doubts` are for the instructor.
-    `marked_for` sums up an answer that has changed since a person marked it, as it then was.
+    The student sees `notes`, and `why` this file counts. `doubts` are for the instructor.
+    `marked_for` has a hash of each answer as it was when a person marked it. `fingerprint` is a
+    hash of the files, terms and answer key that were graded.
     """
 
     status: str
@@ -57,6 +58,7 @@ class Outcome:
     time: str = ""
     arrived: str = ""
     marked_for: dict[str, str] = field(default_factory=dict)
+    fingerprint: str = ""
 
     @property
     def counted(self) -> SubmittedFile:
@@ -167,9 +169,7 @@ def _grade(
     if their_edition is not editions[0] and any(mark.fault for mark in marks.values()):
         marks |= _better_marks(their_edition.assignment, assignment, marks, code, limits)
     notes = [Note("uses-pytorch")] * used_torch
-    notes += [
-        Note("stopped", (name, m.fault)) for name, m in marks.items() if m.fault in STOP_FAULTS
-    ]
+    notes += [Note("stopped", (q, m.fault)) for q, m in marks.items() if m.fault in STOP_FAULTS]
     for question in assignment.questions:
         versions = {cell.source for cell in cells if cell.defines(question.name)}
         if len(versions - {cell.source for cell in released}) > 1 and marks[question.name].fault:
@@ -185,11 +185,7 @@ def _grade(
 
 
 def _better_marks(
-    old: Assignment,
-    new: Assignment,
-    marks: dict[str, Mark],
-    code: Sequence[str],
-    limits: Limits,
+    old: Assignment, new: Assignment, marks: dict[str, Mark], code: Sequence[str], limits: Limits
 ) -> dict[str, Mark]:
     """A correction must cost nothing to those who did what their handout asked."""
     better = {}

@@ -68,12 +68,8 @@ class StudentProcess:
             self._start()
         attempts: list[Attempt] = []
         self._stopwatch = Stopwatch(self._limits.seconds, self._process_tree())
-        self._send(
-            name=name,
-            cases=wire.encode(list(cases)),
-            substitutes=list(substitutes),
-            whole_notebook=whole_notebook,
-        )
+        request = {"cases": wire.encode(list(cases)), "substitutes": list(substitutes)}
+        self._send(name=name, whole_notebook=whole_notebook, **request)
         try:
             while len(attempts) < len(cases):
                 attempts += self._receive(substitutes)
@@ -141,9 +137,8 @@ class StudentProcess:
             with contextlib.suppress(queue.Empty):
                 if line := self._inbox.get(timeout=POLL_SECONDS):
                     return line
-                raise ProcessStopped(
-                    "crashed", "It ended the Python process, as a dead kernel does."
-                )
+                sentence = "It ended the Python process, as a dead kernel does."
+                raise ProcessStopped("crashed", sentence)
 
     def _enforce_limits(self) -> None:
         limits = self._limits
@@ -158,9 +153,8 @@ class StudentProcess:
             raise ProcessStopped("crashed", "It started too many processes, or flooded the grader.")
         with contextlib.suppress(psutil.Error):
             if sum(each.memory_info().rss for each in processes) > limits.megabytes * 2**20:
-                raise ProcessStopped(
-                    "out of memory", f"It used over {limits.megabytes} MB of memory."
-                )
+                sentence = f"It used over {limits.megabytes} MB of memory."
+                raise ProcessStopped("out of memory", sentence)
 
     def _process_tree(self) -> list[Any]:
         assert self._process

@@ -47,15 +47,7 @@ class Sandbox:
 
     def command(self) -> list[str]:
         """Return the command that starts the worker."""
-        return [
-            *self.wrapper,
-            sys.executable,
-            "-B",
-            "-Xutf8",
-            "-c",
-            _SERVE,
-            str(INSTALLED_IN),
-        ]
+        return [*self.wrapper, sys.executable, "-B", "-Xutf8", "-c", _SERVE, str(INSTALLED_IN)]
 
     def environment(self, scratch: str) -> dict[str, str]:
         """Return the variables that it gets. The instructor's own may hold keys and tokens."""
@@ -90,12 +82,7 @@ def find_sandbox(private: Sequence[Path]) -> Sandbox:
 
 
 def _options(private: Sequence[Path]) -> list[str]:
-    python = {
-        Path(sys.prefix),
-        Path(sys.base_prefix),
-        Path(site.getusersitepackages()),
-        *PACKAGES,
-    }
+    python = {Path(sys.prefix), Path(sys.base_prefix), Path(site.getusersitepackages()), *PACKAGES}
     exposed = {*map(Path, SYSTEM), *python, *(path.resolve() for path in python)}
     mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in exposed}
     # In a checkout, the assignments' sources lie beside the packages.

@@ -77,11 +77,9 @@ def _best_mark(
     helpers: list[Mapping[str, Answer]] = [substitutes]
     if substitutes and all(earlier[name].fault not in STOP_FAULTS for name in substitutes):
         helpers.append({})  # two answers may agree on a form that the question did not ask for
-    marks = []
+    marks, calls = [], _calls(question, cases)
     for given, whole_notebook in itertools.product(helpers, (False, True)):
-        attempts, stopped = process.run_cases(
-            question.name, _calls(question, cases), given, whole_notebook
-        )
+        attempts, stopped = process.run_cases(question.name, calls, given, whole_notebook)
         mark = _score_untrusted(question, cases, attempts)
         marks.append(replace(mark, fault=stopped or mark.fault))
         if stopped or not mark.fault:

@@ -26,9 +26,7 @@ def marking_notebook(released: Sequence[NotebookNode], outcome: Outcome) -> Note
         elif cell.id == "identity" or cell.id.startswith("answer-"):
             name = cell.id.removeprefix("answer-")
             pattern = r"^STUDENT_ID\b" if name == "identity" else rf"\bdef\s+{name}\b"
-            answers = [
-                source for source in outcome.code if re.search(pattern, source, re.MULTILINE)
-            ]
+            answers = [code for code in outcome.code if re.search(pattern, code, re.MULTILINE)]
             cell.source = "\n\n".join(answers)
             other_code = [source for source in other_code if source not in answers]
     if other_code:

@@ -42,11 +42,8 @@ def fill_gradebook(table: Table, assignment: str, rows: Sequence[GradeRow]) -> F
     index, claimed, remarks, values, scaled = StudentIndex(listed), defaultdict(list), [], {}, {}
     for row in (row for row in rows if row.is_final):
         claimed[_match_student(row, index)].append(row)
-    participants = {
-        matched[0].key: s
-        for s, matched in claimed.items()
-        if s and s.participant and not matched[1:]
-    }
+    sole = {student: rows[0] for student, rows in claimed.items() if len(rows) == 1}
+    participants = {row.key: s for s, row in sole.items() if s and s.participant}
     for student, matched in claimed.items():
         if not student or len(matched) > 1:
             for row in matched:
@@ -58,9 +55,7 @@ def fill_gradebook(table: Table, assignment: str, rows: Sequence[GradeRow]) -> F
             maximum = parse_number(max_text) or matched[0].out_of
             points = f"{round((matched[0].total or 0) * maximum / matched[0].out_of, 2):g}"
             if maximum != matched[0].out_of:
-                remarks.append(
-                    f"That column is out of {maximum:g}, so the totals are scaled to it."
-                )
+                remarks.append(f"The totals are scaled to that column's maximum, {maximum:g}.")
                 scaled[matched[0].key] = f"{points} of {maximum:g}"
             has_comma = "," in max_text or (table.separator == ";" and "." not in max_text)
             values[listed[student]] = points.replace(".", ",") if has_comma else points

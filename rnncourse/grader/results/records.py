@@ -60,30 +60,22 @@ def entries(gradebook: Gradebook, assignment: str, key: str) -> dict[str, Gradeb
     return {grade.name: GradebookEntry(grade, comments[grade.name]) for grade in notebook.grades}
 
 
-def load_outcome(folder: ClassFolder, assignment: str, key: str) -> tuple[str, Outcome]:
-    """Return the fingerprint of what was last graded, and its outcome."""
+def load_outcome(folder: ClassFolder, assignment: str, key: str) -> Outcome:
+    """Return the outcome of a student's last grading."""
     try:
         data = read_json(_outcome_file(folder, assignment, key))
     except FileNotFoundError:
-        return "", Outcome(NOT_GRADED)
-    fingerprint, marks = data.pop("fingerprint"), data.pop("marks")
+        return Outcome(NOT_GRADED)
     data |= {kind: list(map(Note.from_json, data[kind])) for kind in ("notes", "doubts")}
-    return fingerprint, Outcome(**data, marks={name: Mark(**mark) for name, mark in marks.items()})
+    data["marks"] = {name: Mark(**mark) for name, mark in data["marks"].items()}
+    return Outcome(**data)
 
 
 def save_outcome(
-    folder: ClassFolder,
-    gradebook: Gradebook,
-    name: str,
-    key: str,
-    outcome: Outcome,
-    fingerprint: str,
+    folder: ClassFolder, gradebook: Gradebook, name: str, key: str, outcome: Outcome
 ) -> None:
-    """Set the machine's scores, and leave every mark given by hand as it is."""
-    before, stamp = (
-        load_outcome(folder, name, key)[1],
-        StudentFiles(folder, name, key).collected_at(),
-    )
+    """Save the autograder's scores, and leave every mark given by hand as it is."""
+    before, stamp = load_outcome(folder, name, key), StudentFiles(folder, name, key).collected_at()
     gradebook.update_or_create_student(key)
     with gradebook.db.no_autoflush:  # or SQLAlchemy warns about the way nbgrader builds one
         gradebook.update_or_create_submission(name, key, timestamp=stamp)
@@ -103,7 +95,7 @@ def save_outcome(
             outcome.marked_for[question] = marked_for
     gradebook.db.commit()
     # Last, since this file is the sign that the student is done.
-    write_json(_outcome_file(folder, name, key), {"fingerprint": fingerprint, **asdict(outcome)})
+    write_json(_outcome_file(folder, name, key), asdict(outcome))
 
 
 def mark_by_hand(
@@ -128,9 +120,8 @@ def transfer_marks(folder: ClassFolder, name: str, transfer: Transfer) -> list[s
         given = entries(gradebook, name, transfer.row)
         transfer.marks = {question: entry.manual for question, entry in given.items()}
         for key in transfer.had:
-            transfer.marked[key], not_copied = _copy_marks(
-                folder, gradebook, name, transfer.row, key
-            )
+            copied, not_copied = _copy_marks(folder, gradebook, name, transfer.row, key)
+            transfer.marked[key] = copied
             remarks += not_copied
         if given and not transfer.stays_open:
             gradebook.remove_submission(name, transfer.row)
@@ -149,10 +140,9 @@ def restore_marks(
                 remarks += _copy_marks(folder, gradebook, name, key, transfer.row)[1]
                 gradebook.remove_submission(name, key)
             else:
-                for question in (
-                    q for q in by_question if q in questions and by_question[q].manual == marks[q]
-                ):
-                    by_question[question].replace_mark(UNMARKED)
+                for question, entry in by_question.items():
+                    if question in questions and entry.manual == marks[question]:
+                        entry.replace_mark(UNMARKED)
         for question, entry in entries(gradebook, name, transfer.row).items():
             if entry.manual == UNMARKED:
                 entry.replace_mark(marks.get(question, UNMARKED))
@@ -164,7 +154,7 @@ def _copy_marks(
     folder: ClassFolder, gradebook: Gradebook, name: str, source: str, key: str
 ) -> tuple[list[str], list[str]]:
     """Return the questions whose marks were copied, and a remark on each that was not."""
-    marked, counted = (load_outcome(folder, name, each)[1] for each in (source, key))
+    marked, counted = (load_outcome(folder, name, each) for each in (source, key))
     given, copied, remarks = entries(gradebook, name, source), [], []
     for question, entry in entries(gradebook, name, key).items():
         points, comment = mark = given[question].manual if given else UNMARKED

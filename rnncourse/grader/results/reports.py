@@ -61,9 +61,8 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Grad
         else:
             file.unlink(missing_ok=True)
             if has_work:
-                write_atomically(
-                    drafts / f"{row.key}.html", render_page("feedback", assignment, row=row)
-                )
+                draft = render_page("feedback", assignment, row=row)
+                write_atomically(drafts / f"{row.key}.html", draft)
     graded = [row for row in rows if row.outcome.status == GRADED]
     marked = {
         q: [p for row in graded if (p := row.points[q]) is not None] for q in assignment.points
@@ -91,9 +90,8 @@ def grades_csv(assignment: Assignment, rows: Sequence[GradeRow]) -> bytes:
         numbers = [row.total, row.out_of, *row.points.values(), len(row.unmarked)]
         after = [" ".join(map(str, row.notes)), *map(columns.__getitem__, used)]
         after.append("yes" if row.is_final else "no" * row.is_held)
-        table.append(
-            [*map(escape_formula, texts), *map(_number, numbers), *map(escape_formula, after)]
-        )
+        before = [*map(escape_formula, texts), *map(_number, numbers)]
+        table.append([*before, *map(escape_formula, after)])
     return as_csv(table)
 
 

@@ -36,17 +36,8 @@ def write_sheet(
             code = "-".join([_row_code(folder, name, question, row.key), *map(_digest, state)])
             given = "" if points is None or entry.is_outdated else f"{points:g}"
             maximum = f"{assignment.points[question]:g}"
-            table.append(
-                [
-                    str(number),
-                    escape_formula(row.student.id),
-                    question,
-                    maximum,
-                    given,
-                    escape_formula(comment),
-                    code,
-                ]
-            )
+            student, comment = escape_formula(row.student.id), escape_formula(comment)
+            table.append([str(number), student, question, maximum, given, comment, code])
             notebook = counted_file(folder, name, row)
             cells = notebook and displayed_cells(assignment, cells_or_empty(notebook.content))
             answers.append(
@@ -71,24 +62,16 @@ def import_sheet(
         for where, (owner, answer, *digests), typed in _rows_of(sheet):
             key, question = owners.get(owner, ("", ""))
             if not (entry := entries(gradebook, name, key).get(question)):
-                conflicts += [f"{where} is of no row that {name} has now."] * (
-                    typed != (None, None)
-                )
+                if typed != (None, None):
+                    conflicts.append(f"{where} is of no row that {name} has now.")
                 continue
             if typed[0] is not None and not 0 <= typed[0] <= (maximum := entry.grade.max_score):
-                raise CourseError(
-                    f"{where}: give from 0 to {maximum:g} points. Nothing was entered."
-                )
+                raise CourseError(f"{where}: give 0 to {maximum:g} points. Nothing was entered.")
             current = (entry.manual[0], escape_formula(entry.manual[1]))
             escaped = (typed[0], typed[1] and escape_formula(typed[1]))
-            changed = [
-                k
-                for k in (0, 1)
-                if escaped[k] not in (None, current[k]) and _digest(escaped[k]) != digests[k]
-            ]
-            is_outdated = (
-                _digest(load_outcome(folder, name, key)[1].written.get(question)) != answer
-            )
+            edited = [k for k in (0, 1) if _digest(escaped[k]) != digests[k]]  # points, comment
+            changed = [k for k in edited if escaped[k] not in (None, current[k])]
+            is_outdated = _digest(load_outcome(folder, name, key).written.get(question)) != answer
             if typed[0] is not None and entry.is_outdated and not is_outdated:
                 changed.append(0)  # a new answer may earn the same points as the old one
             if any(_digest(current[k]) != digests[k] for k in changed):

@@ -69,9 +69,9 @@ class GradeRow:
         """None for a student who is excused, missing or not graded yet."""
         if self.terms.excused or self.terms.total is not None:
             return None if self.terms.excused else self.terms.total
-        return (
-            None if self.status in (MISSING, NOT_GRADED) else round(self.earned - self.penalty, 2)
-        )
+        if self.status in (MISSING, NOT_GRADED):
+            return None
+        return round(self.earned - self.penalty, 2)
 
     @property
     def total_text(self) -> str:
@@ -88,10 +88,9 @@ class GradeRow:
     @property
     def unmarked(self) -> list[str]:
         """The written answers that are waiting for a mark."""
-        is_exempt = self.terms.excused or self.terms.total is not None
-        return [
-            name for name in self.outcome.written if self.points[name] is None and not is_exempt
-        ]
+        if self.terms.excused or self.terms.total is not None:
+            return []
+        return [name for name in self.outcome.written if self.points[name] is None]
 
     @property
     def open_notes(self) -> list[Note]:
@@ -128,7 +127,7 @@ def grade_rows(
         known = (s.id for s in gradebook.students if s.submissions or s.id not in people.others)
         expected = people.roster or [key for key in known if UNKNOWN not in key]
         for key in sorted({*expected, *handed_in}, key=str.casefold):
-            outcome = load_outcome(folder, name, key)[1] if key in handed_in else Outcome(MISSING)
+            outcome = load_outcome(folder, name, key) if key in handed_in else Outcome(MISSING)
             points, out_of = dict.fromkeys(assignment.points), sum(assignment.points.values())
             row = GradeRow(key, people[key], outcome, rules.of(key), out_of, points)
             row.has_extension = rules.has_extension(key)
@@ -218,10 +217,8 @@ def _lateness_notes(folder: ClassFolder, name: str, row: GradeRow) -> Iterator[N
     elif (file := counted_file(folder, name, row)) and file.is_collected:
         if file.digest.hex() in terms.handed_in:
             return
-        claimed, seen = (
-            format_time(file.time) or "none",
-            exchange.first_seen(folder, name, row.key, file),
-        )
+        claimed = format_time(file.time) or "none"
+        seen = exchange.first_seen(folder, name, row.key, file)
         if not seen:
             yield Note("time-unconfirmed", (claimed,))
         elif (terms.days_late(replace(file, time=seen)) or 0) > row.days_late:

@@ -66,9 +66,8 @@ def zip_feedback(
             files[_avoid_link_prefix(label)] = _as_notebook(render(prose=as_html_for_jupyter))
     keys = [row.key for row, _ in included]
     left_out = [row.student for row in rows if row.is_final and row.key not in keys]
-    return FeedbackZip(
-        _zip_files(files), keys, left_out, any(o.platform == MOODLE for _, o in included)
-    )
+    is_for_moodle = any(origin.platform == MOODLE for _, origin in included)
+    return FeedbackZip(_zip_files(files), keys, left_out, is_for_moodle)
 
 
 def _is_own(origin: Origin, student: Student, is_on_roster: bool) -> bool:
