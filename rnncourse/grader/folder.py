@@ -37,7 +37,7 @@ c.GenerateFeedback.exporter_class = "rnncourse.grader.guards.FeedbackGuard"
 
 
 class ClassFolder:
-    """Knows where everything is kept, following the folder's own nbgrader settings."""
+    """The paths in a class folder, which follow its own nbgrader settings."""
 
     def __init__(self, root: Path) -> None:
         self.root = root = root.resolve()
@@ -57,7 +57,7 @@ class ClassFolder:
 
     @classmethod
     def containing(cls, start: Path) -> Self:
-        """Return the class that `start` is, or lies in."""
+        """Return the class folder that is `start`, or that contains it."""
         start = start.expanduser().resolve()
         for folder in (start, *start.parents):
             if (folder / SETTINGS).exists():
@@ -112,15 +112,15 @@ class ClassFolder:
         return Gradebook(self.course.db_url, self.course.course_id or "default_course")
 
     def source_file(self, assignment: str) -> Path:
-        """The source that the instructor edits."""
+        """Return the path of the source that the instructor edits."""
         return self.root / "assignments" / f"{assignment}.py"
 
     def answer_key(self, assignment: str) -> Path:
-        """The source as it was released, with this class's draws. Grading reads only this."""
+        """Return the path of the source as released, with this class's draws. Grading reads it."""
         return self.root / "keys" / f"{assignment}.py"
 
     def earlier_answer_keys(self, assignment: str) -> list[Path]:
-        """The keys that a correction replaced, the newest first."""
+        """Return the answer keys of earlier releases, the newest first."""
         found = (self.root / "keys" / "earlier").glob(f"{assignment}.old-*.py")
         return sorted(found, key=lambda path: (len(path.name), path.name), reverse=True)
 
@@ -177,7 +177,7 @@ def init(root: Path, checkout: Path | None = None) -> tuple[ClassFolder, list[st
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Read one of the class's own files."""
+    """Read one of the class's JSON files, which must be of the current format."""
     version, data = read_versioned(path)
     if version < FORMAT:
         raise CourseError(
@@ -188,7 +188,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_versioned(path: Path) -> tuple[int, dict[str, Any]]:
-    """Return the format of such a file, which may be an older one, and its content."""
+    """Return the format number and the content of one of the class's JSON files."""
     try:
         data = json.loads(path.read_bytes())
         version = data.pop("format")
@@ -200,5 +200,5 @@ def read_versioned(path: Path) -> tuple[int, dict[str, Any]]:
 
 
 def write_json(path: Path, data: dict[str, Any]) -> None:
-    """Write one of the class's own files, with its format's number."""
+    """Write one of the class's JSON files, with its format number."""
     write_atomically(path, json.dumps({"format": FORMAT, **data}, indent=1) + "\n")

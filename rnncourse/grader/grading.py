@@ -42,7 +42,7 @@ def out_of_date(folder: ClassFolder, name: str, keys: Sequence[str]) -> list[str
 def grade(
     folder: ClassFolder, assignment: Assignment, keys: Sequence[str], limits: Limits, jobs: int
 ) -> Iterator[str]:
-    """Yield each student once their outcome is saved."""
+    """Grade these students in parallel, and yield each one's key once their outcome is saved."""
     name, released = assignment.name, _released_cells(folder, assignment.name)
     editions = [Edition(assignment, released), *_earlier_editions(folder, name)]
     rules = Rules(folder, name)

@@ -1,4 +1,4 @@
-"""What stops nbgrader's Autograde and Generate Feedback from acting on our assignments.
+"""Exporters that stop nbgrader's Autograde and Generate Feedback on our assignments.
 
 A class's `nbgrader_config.py` names these exporters, so their names must stay. nbgrader makes its
 exporter before it runs or removes anything, and swallows the errors of its hooks.

@@ -87,7 +87,7 @@ def parse_note(sentence: str, digest: str = "") -> Note:
 
 
 def _files_to_convert(folder: ClassFolder) -> Iterator[tuple[Path, Callable[[Json], Json]]]:
-    """The settings come last, since their format is the sign that all is done."""
+    """Yield each file with its converter. The settings are last: their format marks the end."""
     root, course = folder.root, folder.course
     for directory in (course.submitted_directory, "earlier", "assigned"):
         for file in (root / directory).rglob(MANIFEST):
@@ -129,7 +129,7 @@ def _convert_rules(folder: ClassFolder, name: str, data: Json) -> Json:
 
 
 def _drop_hidden_tests(folder: ClassFolder, solved: Path) -> None:
-    """They served `nbgrader autograde`. Left in, they would pass for the instructor's own edits."""
+    """Remove the tests for `nbgrader autograde`, which would look like the instructor's edits."""
     if solved.exists() and b"import hidden_points" in solved.read_bytes():
         notebook = nbformat.read(solved, as_version=4)
         pattern = (

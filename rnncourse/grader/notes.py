@@ -80,7 +80,7 @@ class Note:
 
     @property
     def can_be_settled(self) -> bool:
-        """Whether there is a mark to accept as it stands."""
+        """Whether `settle` can accept it. The other notes give a command to run."""
         return self.code not in _NEEDING_A_COMMAND
 
     @property

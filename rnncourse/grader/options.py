@@ -27,14 +27,14 @@ COMMANDS = {
     "adjust": "give one student an extension, an excusal or a total",
     "sheet": "write a marking sheet for each written question",
     "import": "enter the marks from sheets that have been filled in",
-    "mark": "give one mark by hand, as the formgrader does",
+    "mark": "give one mark by hand, as nbgrader's formgrader does",
     "settle": "accept the marks as they are, where a note doubts them",
     "export": "write the grades, and return the final ones: in a gradebook, and as feedback",
 }
 
 
 def add_commands(commands: Any) -> None:
-    """Add it to an argparse parser's subparsers."""
+    """Add `class` and its subcommands to an argparse parser's subparsers."""
     group = commands.add_parser("class")
     group.set_defaults(
         run=_run, advice=ADVICE, again=False, files=None, roster=None, worksheet=None

@@ -82,7 +82,7 @@ def _validate_source(
 
 
 def _sync_gradebook_cells(folder: ClassFolder, assignment: Assignment) -> None:
-    """Once there are grades, nbgrader refuses any new cell. Only the questions need stay."""
+    """Update the gradebook's list of cells, as nbgrader refuses new ones once it has grades."""
     name = assignment.name
     with folder.gradebook() as gradebook:
         if name not in folder.released_names() or not gradebook.assignment_submissions(name):

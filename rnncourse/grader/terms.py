@@ -1,4 +1,4 @@
-"""What the instructor has ruled, for a whole class and for single students."""
+"""Due dates, late penalties and overrides, for a whole class and for single students."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ class Terms:
         count: which notebook counts: `BEST`, `LATEST`, or its number from 1.
         late_penalty: the percentage of the full points that each day, or part of one, costs.
         handed_in: the times that the instructor gave, by the digests of the notebooks.
-        total: an override. `total_for` sums up the work that there was when it was given, and
+        total: an override. `total_for` is the digest of the answers when it was given, and
             `total_out_of` is what the assignment was then worth.
         settled: the notes that the instructor has seen, and accepts.
     """
@@ -39,7 +39,7 @@ class Terms:
     settled: Sequence[Note] = ()
 
     def days_late(self, file: SubmittedFile) -> int | None:
-        """Count every day that was begun. None means that nothing says."""
+        """Return the days late, rounded up, or None if the file's time is unknown."""
         if not self.due or not file.parts[-1]:
             return 0
         if file.time:
@@ -49,17 +49,17 @@ class Terms:
         return 0 if is_on_time or arrived_in_time else None
 
     def penalty(self, file: SubmittedFile, full_points: float) -> float:
-        """Return the points that its lateness costs."""
+        """Return the points that the file's lateness costs."""
         return round((self.days_late(file) or 0) * self.late_penalty / 100 * full_points, 2)
 
     def _time_past_due(self, time: str) -> timedelta:
-        """Clocks on platforms show whole minutes, so the due minute itself is on time."""
+        """Ignore seconds: platforms show whole minutes, so the due minute itself is on time."""
         moment, due = (datetime.fromisoformat(each).replace(second=0) for each in (time, self.due))
         return moment - due
 
 
 class Rules:
-    """An assignment's terms. A student's own take the place of the class's, one by one."""
+    """The stored terms of an assignment. A student's own override the class's, field by field."""
 
     def __init__(self, folder: ClassFolder, assignment: str) -> None:
         self._file = folder.root / "rules" / f"{assignment}.json"

@@ -17,7 +17,7 @@ COMMANDS = {
 
 
 def run(args: Namespace) -> None:
-    """Run one command, while no other is at work on the same class."""
+    """Run one command, while no other is running on the same class."""
     if args.step == "init":
         init(args)
     else:

@@ -1,4 +1,4 @@
-"""`assign`: a row's files and marks go to their owners, or come back."""
+"""`assign`: moving a row's files and marks to their owners, and undoing that."""
 
 from argparse import Namespace
 from collections.abc import Mapping, Sequence

@@ -37,7 +37,7 @@ def open_assignment(args: Namespace) -> tuple[ClassFolder, Assignment]:
 
 
 def find_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = None) -> str:
-    """Return the key that an id, name or address stands for, by default among the whole class."""
+    """Return the key of the student with this id, name or address, among `keys` or the class."""
     people = People(folder)
     if keys is None:
         folders = folder.submitted.glob("*")
@@ -63,14 +63,14 @@ def set_roster(folder: ClassFolder, students: Sequence[Student] | None) -> None:
 
 
 def current_rows(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
-    """Return everyone's standing, with a note for anyone whose grading is out of date."""
+    """Return everyone's grades, with a note for anyone whose grading is out of date."""
     name = assignment.name
     stale = grading.out_of_date(folder, name, folder.students_with_files(name))
     return standing.grade_rows(folder, assignment, stale)
 
 
 def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
-    """Renew the feedback and the summary, and say how the class did."""
+    """Write the feedback and the summary, print how the class did, and return the grades."""
     rows = current_rows(folder, assignment)
     summary = reports.write_pages(folder, assignment, rows)
     statuses = Counter(row.status for row in rows).most_common()
@@ -91,7 +91,7 @@ def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.
 
 
 def print_open_items(rows: Sequence[standing.GradeRow]) -> None:
-    """End a command with what needs a person."""
+    """Print what needs a person, and the commands that deal with it."""
     items = standing.open_items(rows)
     print(f"\nThese need a person ({len(items)}):" if items else "\nNothing needs a person.")
     for item, affected in list(items.items())[:SHOWN_ITEMS]:

@@ -29,7 +29,7 @@ from rnnlib.cli.terminal import sanitise
 
 
 def grade(args: Namespace) -> None:
-    """Take in any files, and grade whoever needs it."""
+    """Store any files that are given, and grade the students whose results are out of date."""
     folder, assignment = open_for_grading(args)
     roster, worksheet = (
         file and read_table(file, dict(args.columns), args.encoding)
@@ -98,7 +98,7 @@ def _expect_a_usable_penalty(args: Namespace, current_due: str) -> None:
 def _notebook_for_time(
     folder: ClassFolder, assignment: Assignment, key: str, terms: Terms
 ) -> SubmittedFile:
-    """Return the one that counts if a note asks for its time, and otherwise the latest."""
+    """Return the notebook that counts if a note asks for its time, and otherwise the latest."""
     row = next((row for row in standing.grade_rows(folder, assignment) if row.key == key), None)
     is_asked = row and any(note.code in standing.TIME_NOTES for note in row.notes)
     if row and is_asked and (counted := standing.counted_file(folder, assignment.name, row)):

@@ -44,7 +44,7 @@ def sheet(args: Namespace) -> None:
 
 
 def import_sheets(args: Namespace) -> None:
-    """Enter the marks of sheets that have come back."""
+    """Enter the marks from sheets that have been filled in."""
     folder, assignment = open_assignment(args)
     conflicts = []
     for table in [read_table(file, encoding=args.encoding) for file in args.sheets]:

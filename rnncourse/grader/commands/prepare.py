@@ -1,4 +1,4 @@
-"""`init` and `release`."""
+"""`init` and `release`: the commands that come before any grading."""
 
 from argparse import Namespace
 
@@ -11,7 +11,7 @@ from rnncourse.grader.release import release as release_one
 
 
 def init(args: Namespace) -> None:
-    """Make the folder."""
+    """Make the class folder, and read its roster."""
     roster = args.roster and read_table(args.roster, dict(args.columns), args.encoding)
     students = roster and parse_roster(roster)
     folder, added = init_folder(args.folder, args.checkout)
@@ -22,7 +22,7 @@ def init(args: Namespace) -> None:
 
 
 def release(args: Namespace) -> None:
-    """Make the students' copy."""
+    """Make the students' copy of each assignment."""
     folder = ClassFolder.containing(args.folder)
     for name in [folder.find_assignment(wanted) for wanted in args.assignments]:
         archive = release_one(folder, name, args.encoding)

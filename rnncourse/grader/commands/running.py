@@ -21,7 +21,7 @@ _RISK = "read the solutions, change your files and these grades, and use the net
 
 
 def open_for_grading(args: Namespace) -> tuple[ClassFolder, Assignment]:
-    """Return the class and the assignment, if the limits that were given make sense."""
+    """Check the limits on time, memory and jobs, and return the class and the assignment."""
     expect_counts(jobs=args.jobs)
     expect_positive(seconds=args.seconds)
     if args.seconds > 3600 or not MIN_MEGABYTES <= args.memory <= 10**6 or args.jobs > MAX_JOBS:

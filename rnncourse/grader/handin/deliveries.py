@@ -21,15 +21,16 @@ _UTF8_NAMES = 0x800
 
 @dataclass(frozen=True)
 class SubmittedFile:
-    """A file, with the folders that it lay in.
+    """One file that a student handed in.
 
     Attributes:
+        parts: its path in the download, with its name last.
         problem: why it cannot be graded, to follow its name in a sentence.
         time: when the student handed it in, if anything says.
         arrived: when it was taken into the class folder.
         doubt: anything about its owner for the instructor to look at.
         is_shared: it is one member's copy of a group's file, so a name in it proves nothing.
-        is_collected: it came through nbgrader's exchange, so its time is the student's own word.
+        is_collected: it came through nbgrader's exchange, so its time was set by the student.
     """
 
     parts: tuple[str, ...]
@@ -43,12 +44,12 @@ class SubmittedFile:
 
     @cached_property
     def origin(self) -> Origin:
-        """What a platform's names for it say."""
+        """What the platform's name for the file says about it."""
         return origin_of(self.parts)
 
     @cached_property
     def digest(self) -> bytes:
-        """What tells one file from another, whatever their names."""
+        """A hash of the content, whatever the file's name."""
         return hashlib.sha256(self.content + self.problem.encode()).digest()
 
 
@@ -109,7 +110,7 @@ def _from_class_zip(source: Path, prefix: tuple[str, ...]) -> Iterator[Submitted
 
 
 def _unpack(file: SubmittedFile, depth: int, budget: float) -> list[SubmittedFile]:
-    """A student's own zip stands for the files in it. Zips within one share its limits."""
+    """Return the files in a student's zip, or any other file itself. Nested zips share limits."""
     if not _is_zip(file.parts[-1]) or file.problem:
         return [file]
 

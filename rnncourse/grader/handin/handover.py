@@ -1,4 +1,4 @@
-"""Giving the files of one row to other students, in a way that can be undone."""
+"""Transferring the files of one row of the grades to other students, with an undo."""
 
 import itertools
 import shutil
@@ -19,12 +19,12 @@ _RECORD = "given.json"
 
 @dataclass
 class Transfer:
-    """What `assign` did with a row. It stays open if it is among those who get its files.
+    """The record of one `assign`. The row `stays_open` if it is among the new owners.
 
     Attributes:
-        had: for each of the others, the digests of the files that were theirs already.
+        had: for each new owner, the digests of the files that were theirs already.
         marks: the row's points and comment for each question that was marked by hand.
-        marked: for each of the others, the questions whose mark they took over.
+        marked: for each new owner, the questions whose mark they took over.
     """
 
     row: str
@@ -35,7 +35,7 @@ class Transfer:
 
 
 class Transfers:
-    """Those of one assignment. They are kept under `assigned/`, with the rows that they closed."""
+    """The transfers of one assignment, kept under `assigned/` with the rows that they closed."""
 
     def __init__(self, folder: ClassFolder, assignment: str) -> None:
         self._folder, self._assignment = folder, assignment
@@ -60,7 +60,7 @@ class Transfers:
             self.archive(transfer.row, directory)
 
     def archive(self, row: str, directory: Path | None = None) -> None:
-        """Take a row out of the tables, and delete none of its files."""
+        """Move a row's submitted files under `assigned/`, which takes it out of the tables."""
         row_files, directory = self._files_of(row), directory or self._new_directory(row)
         directory.mkdir(parents=True, exist_ok=True)
         for name, files in {"submitted": row_files.directory, "earlier": row_files.copies}.items():
@@ -70,7 +70,7 @@ class Transfers:
             shutil.rmtree(self._folder.path(step, self._assignment, row), ignore_errors=True)
 
     def undo(self, row: str) -> Transfer | None:
-        """Undo a row's last handover. Whatever its accounts have sent since goes back with it."""
+        """Undo a row's last transfer, with any files that its accounts have sent since."""
         if not (records := self._records(row)):
             return None
         transfer = Transfer(**read_json(records[-1]))

@@ -1,4 +1,4 @@
-"""Deciding whose each file is. A file that cannot be placed is never given to someone by guess."""
+"""Deciding who owns each file. A file with no certain owner is never assigned by guess."""
 
 import hashlib
 import itertools
@@ -16,11 +16,11 @@ from rnncourse.grader.notes import Note
 
 UNKNOWN = "unknown-"
 _COPY_WORDS = re.compile(r"\(\d+\)|-copy\d*|\b(copy of|copy|final|untitled\d*)\b", re.IGNORECASE)
-Evidence = list[tuple[str, set[Student]]]  # each thing that is said, and whom it fits
+Evidence = list[tuple[str, set[Student]]]  # each clue, and the students whom it fits
 
 
 class Claim(NamedTuple):
-    """Whose a file is taken to be, and anything about that for the instructor to look at."""
+    """The student whom a file is taken to belong to, and any doubt for the instructor."""
 
     student: Student
     doubt: Note | None = None
@@ -51,7 +51,7 @@ def identify(
 
 
 def claim_as_unknown(file: SubmittedFile, name: str, doubt: Note | None = None) -> Claim:
-    """Give a file a row of its own, which it shares only with others from its account."""
+    """Give a file an `unknown-` row, which it shares only with others from its account."""
     source = file.origin.account.encode() or "/".join(file.parts).encode(errors="replace")
     digest = hashlib.sha256(source + file.content * (not file.origin.account)).hexdigest()
     return Claim(Student(UNKNOWN + digest[:6], name), doubt)
@@ -135,7 +135,7 @@ def _by_path_and_content(
 def _owner_of_nearby(
     extra: SubmittedFile, notebooks: Sequence[SubmittedFile], claims: Mapping[SubmittedFile, Claim]
 ) -> Claim | None:
-    """A photograph goes with the notebooks in its folder or zip, if they are all one student's."""
+    """Return the claim of the notebooks in this file's folder or zip, if they have one owner."""
     for depth in reversed(range(len(extra.parts))):
         if near := {claims[n] for n in notebooks if n.parts[:depth] == extra.parts[:depth]}:
             return near.pop() if len(near) == 1 else None
@@ -155,7 +155,7 @@ def _declared_evidence(ids: list[str], names: list[str], index: StudentIndex) ->
 
 
 def _sole_match(evidence: Evidence) -> tuple[Student | None, Note | None]:
-    """Return the one student whom all the evidence fits, or else what is wrong with it."""
+    """Return the one student whom all the evidence fits, or else a note on the conflict."""
     matching = [(what, fits) for what, fits in evidence if fits]
     agreed = set.intersection(*(fits for _, fits in matching)) if matching else set()
     if len(agreed) == 1:

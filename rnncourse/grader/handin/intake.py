@@ -1,4 +1,4 @@
-"""Filing delivered files with the students whom they belong to."""
+"""Storing each file of a download with the student who owns it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def store(
 ) -> list[str]:
     """Copy in the files of a folder, zip or notebook. Return the students that they belong to.
 
-    A roster may be another assignment's worksheet. Without `require_match`, that is no mistake.
+    `require_match` refuses a worksheet with no file here. One used as a roster may be an older one.
     """
     if folder.root.is_relative_to(source.resolve()):
         raise CourseError(f"{source} holds the class itself. Name only the students' files.")
@@ -72,7 +72,7 @@ def store(
 
 
 def _worksheet_time(time: str, file: SubmittedFile, earlier: Sequence[SubmittedFile]) -> str:
-    """A worksheet that is older than the download has the time of the file before this one."""
+    """Return `time`, or "" if the worksheet is out of date, and it is an earlier file's time."""
     dated = [old for old in earlier if old.time and old.origin.account == file.origin.account]
     is_new = time and all(old.digest != file.digest for old in dated)
     moment = datetime.fromisoformat
@@ -80,7 +80,7 @@ def _worksheet_time(time: str, file: SubmittedFile, earlier: Sequence[SubmittedF
 
 
 def _resolve_former(file: SubmittedFile, student: Student, people: People) -> Student:
-    """Someone who is no longer on the roster is still known by their number on Canvas."""
+    """Return the student, or the one who left the roster and has this file's Canvas number."""
     user = file.origin.canvas_user
     former = (each for each in people.others.values() if user and each.canvas == user)
     return student if student.key in people.roster else next(former, student)

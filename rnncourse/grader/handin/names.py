@@ -11,12 +11,12 @@ def strip_accents(text: str) -> str:
 
 
 def simplify(text: str) -> str:
-    """Ignore case, accents, spaces and signs, and the zeros that spreadsheets drop."""
+    """Drop case, accents, spaces and punctuation, and the leading zeros that spreadsheets lose."""
     return re.sub(r"[\W_]", "", strip_accents(text)).lstrip("0")
 
 
 def name_orders(name: str) -> set[str]:
-    """A name may be written family name first, as Canvas does."""
+    """Return each rotation of a name's words, simplified: Canvas puts the family name first."""
     words = re.split(r"[\s,]+", name)
     return {simplify("".join(words[k:] + words[:k])) for k in range(len(words))} - {""}
 

@@ -11,7 +11,7 @@ from rnncourse.grader.handin.roster import Student
 
 
 class People:
-    """Both lists are by the key that nbgrader knows a student by."""
+    """`roster` and `others` both map `Student.key` to the student."""
 
     def __init__(self, folder: ClassFolder) -> None:
         self._folder, self._file = folder, folder.root / "students.json"
@@ -37,7 +37,7 @@ class People:
                 gradebook.update_or_create_student(student.key, email=student.email or None)
 
     def register(self, student: Student) -> str:
-        """Remember a student. Return their key, as first spelt: folders may ignore case."""
+        """Add a student if they are new. Return their key as first spelt: folders may ignore case."""
         by_lower = {key.lower(): key for key in [*self.others, *self.roster]}
         if student.key.lower() not in by_lower:
             self.others[student.key] = student
@@ -70,7 +70,7 @@ class People:
                 del self.assigned[entry]
 
     def owner_of(self, file: SubmittedFile, row: str) -> str | None:
-        """Two students may hand in the very same file, so one with a known owner stays theirs."""
+        """Return the recorded owner. On a roster's row, the same content alone is not enough."""
         lookups = _lookup_keys(file, row)[: 2 if row in self.roster else None]
         return next(filter(None, map(self.assigned.get, lookups)), None)
 
@@ -85,7 +85,7 @@ class People:
         return key, student.id, student.name, student.email, *student.aliases
 
     def _keep_existing_id(self, student: Student, listed: Sequence[Student]) -> Student:
-        """Someone who has handed in keeps their id, when a new list gives them another."""
+        """Return the student under their earlier id, if they have handed in work under that one."""
         same = [
             known
             for known in (self.others | self.roster).values()

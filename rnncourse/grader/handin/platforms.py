@@ -41,7 +41,7 @@ class Origin:
 
     @property
     def account(self) -> str:
-        """What all of one student's files have in common."""
+        """The platform and its number for the student, which all their files share."""
         return self.platform and f"{self.platform} {self.number}"
 
     @property
@@ -51,7 +51,7 @@ class Origin:
 
 
 def origin_of(parts: Sequence[str]) -> Origin:
-    """Read the outermost name that is a platform's. Those within it are the student's own."""
+    """Parse the outermost part of the path that a platform named. The student named the rest."""
     for part in parts:
         for platform, pattern in _NAME_PATTERNS:
             if match := re.fullmatch(pattern, part[:500]):

@@ -1,4 +1,4 @@
-"""One student's files under `submitted/`, and what is known of how each came."""
+"""One student's files under `submitted/`, and the manifest of when and how each arrived."""
 
 import contextlib
 import itertools
@@ -44,7 +44,7 @@ class StudentFiles:
         return files
 
     def add(self, files: Sequence[SubmittedFile]) -> None:
-        """Copy in those that are new. Of the others, keep any detail that was not known."""
+        """Copy in the files that are new. For the others, record a time or name that was unknown."""
         present = self._read(self.directory)
         for file in files:
             name = next((name for name, old in present.items() if _is_same(old, file)), None)
@@ -73,12 +73,12 @@ class StudentFiles:
                     (directory / name).unlink()
 
     def keep_copies(self) -> None:
-        """`nbgrader collect --update` deletes all that a student handed in before."""
+        """Copy the files to `earlier/`, since `nbgrader collect --update` deletes old submissions."""
         shutil.rmtree(self._current_copy(), ignore_errors=True)
         shutil.copytree(self.directory, self._current_copy(), symlinks=True)
 
     def collected_at(self, directory: Path | None = None) -> datetime | None:
-        """Return the time on what came through nbgrader's exchange, in UTC with no zone."""
+        """Return the timestamp of a submission through nbgrader's exchange, as a naive UTC time."""
         with contextlib.suppress(Exception):  # it is in a file that the student wrote
             moment = self._folder.course.get_existing_timestamp(str(directory or self.directory))
             return moment if to_iso(moment.replace(tzinfo=UTC)) else None
@@ -116,7 +116,7 @@ class StudentFiles:
         write_json(self.directory / MANIFEST, {"seal": seal, "files": manifest})
 
     def _read_manifest(self, directory: Path) -> dict[str, dict[str, Any]]:
-        """Through nbgrader's exchange, a student can put anything under this name."""
+        """Return the manifest's entries, or none without its seal: a student can hand in a fake."""
         try:
             stored = read_json(directory / MANIFEST)
         except (OSError, CourseError):
@@ -131,7 +131,7 @@ class StudentFiles:
 
 
 def manifest_seal(folder: ClassFolder) -> str:
-    """Return what tells our own receipts from a student's, who does not know the secret."""
+    """Return a token made from the class's secret, which a student's fake manifest would lack."""
     return f"{seed_for(folder.secret, 'receipts'):x}"
 
 
@@ -141,6 +141,6 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def _is_same(old: SubmittedFile, new: SubmittedFile) -> bool:
-    """A file that is handed in again, unchanged, becomes the latest."""
+    """Tell whether both are one upload. The same content with a new time or number is another."""
     pairs = [(old.time, new.time), (old.origin.upload, new.origin.upload)]
     return old.digest == new.digest and not any(a and b and a != b for a, b in pairs)

@@ -52,7 +52,7 @@ class Student:
 
 
 class StudentIndex:
-    """Finds students by whatever they may be called."""
+    """Finds students by any of their ids, names and addresses."""
 
     def __init__(self, students: Iterable[Student]) -> None:
         self.students = list(students)
@@ -63,11 +63,11 @@ class StudentIndex:
                 self._by_form[form].add(each)
 
     def lookup(self, text: str) -> set[Student]:
-        """Return those who have this id, name or e-mail address."""
+        """Return the students who have this id, name or e-mail address."""
         return set().union(*(self._by_form.get(form, set()) for form in name_orders(text)))
 
     def with_account(self, origin: Origin) -> set[Student]:
-        """Return those whom the platform's own list gives this number."""
+        """Return the students who have this account's number on Moodle or Canvas."""
         if origin.platform == MOODLE:
             return {each for each in self.students if each.participant == origin.number}
         return {each for each in self.students if each.canvas == origin.canvas_user != ""}
@@ -123,7 +123,7 @@ def _student_in(table: Table, row: list[str]) -> Student | None:
 
 
 def _name_in(table: Table, row: list[str]) -> str:
-    """Beside a surname, the column `Name` may hold the whole name, or only the rest of it."""
+    """Return the whole name. Beside a surname, the column `Name` may hold it all, or the rest."""
     name, first, last = (table.value(row, kind) for kind in ("name", "first", "last"))
     words, wanted = (set(re.findall(r"\w+", strip_accents(each))) for each in (name, last))
     return name if name and (not last or words > wanted) else f"{first or name} {last}".strip()

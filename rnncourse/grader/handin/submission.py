@@ -1,4 +1,4 @@
-"""Making sense of a handed-in notebook, whatever has happened to its cells."""
+"""Reading the cells of a student's notebook, even one that breaks the notebook schema."""
 
 import itertools
 import json
@@ -12,11 +12,11 @@ MAX_CELLS, MAX_SOURCE_CHARACTERS, MAX_IMAGES = 5000, 2 * 10**6, 50
 
 
 class Unreadable(Exception):
-    """The message completes a sentence that begins with the file's name."""
+    """A file cannot be graded. The message completes a sentence that begins with its name."""
 
 
 class NotANotebook(Unreadable):
-    """It is another kind of file, and not a notebook that was damaged."""
+    """The file is of another kind, and not a damaged notebook."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class NotebookCell:
 
     @property
     def is_code(self) -> bool:
-        """An answer cell still counts if a stray key has turned it into text."""
+        """Whether it is code, or an answer cell that was turned into Markdown by accident."""
         return self.kind == "code" or self.grade_id.startswith("answer-")
 
     def defines(self, name: str) -> bool:
@@ -39,7 +39,7 @@ class NotebookCell:
         return self.is_code and bool(re.search(rf"\bdef\s+{name}\b", self.source))
 
     def with_images(self, text: str) -> str:
-        """Put the images that were pasted into the cell where this text of it refers to them."""
+        """Return `text` with the cell's pasted images in place of the references to them."""
         for name, url in self.images:
             spellings = "|".join(map(re.escape, {name, quote(name)}))
             pattern = rf"!\[[^\]\n]*\]\(attachment:({spellings})\)|<img [^<>]*attachment:({spellings})[^<>]*>"

@@ -42,7 +42,7 @@ Rows = list[list[str]]
 
 @dataclass(frozen=True)
 class Table:
-    """All the rows of a file. `header_row` is the headings', and `columns` lists those of each kind."""
+    """A file's rows. `header_row` is the headings' index, and `columns` has indices by kind."""
 
     path: Path
     rows: Rows
@@ -69,7 +69,7 @@ class Table:
         return list(filter(None, found))
 
     def value(self, row: list[str], kind: str) -> str:
-        """Return the first of those, or ""."""
+        """Return a row's first value in the columns of one kind, or ""."""
         return "".join(self.values(row, kind)[:1])
 
 

@@ -12,17 +12,17 @@ _DAY_AND_CLOCK = re.compile(r"\D*(\d\d?)\D+(\d{4})\D+(\d\d?):?(\d\d)\s*([ap]m)?"
 
 
 def to_iso(moment: datetime) -> str:
-    """Return the text that stands for a moment. One with no zone is in this machine's."""
+    """Return a time as ISO text. One with no zone is taken to be in this machine's."""
     return moment.astimezone().isoformat(timespec="seconds")
 
 
 def format_time(time: str) -> str:
-    """Return a kept time as people read it."""
+    """Return an ISO time as people read it, in this machine's zone."""
     return time and f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
 def parse_typed_time(text: str) -> str:
-    """Read an option's value. A day alone stands for its end."""
+    """Return a time from the command line as ISO text. A day alone stands for its end."""
     try:
         return to_iso(datetime.fromisoformat(text + " 23:59:59" * (len(text) == len("2026-03-02"))))
     except (ValueError, OverflowError):

@@ -13,7 +13,7 @@ from rnncourse.grader.handin.times import parse_worded_time
 
 
 class Worksheet:
-    """`logins` has the holder of each account, and `times` when they last handed in."""
+    """By Moodle account, `logins` has the student's id, and `times` their last submission."""
 
     def __init__(self, table: Table | None) -> None:
         self.logins, self.times = dict[str, str](), dict[str, str]()

@@ -1,4 +1,4 @@
-"""Finding the statements of a notebook that one function needs.
+"""Program slicing: finding the statements of a notebook that one function depends on.
 
 Only those are run. So experiments, training and abandoned cells cost neither time nor points.
 """
@@ -18,7 +18,7 @@ _READ_ONLY_CALLS = ("print", "display", "check")
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """A top-level statement, and the global names that it has to do with."""
+    """A top-level statement, and the global names that it binds, reads and mutates."""
 
     node: ast.stmt
     file: str
@@ -29,7 +29,7 @@ class Statement:
 
     @property
     def is_blank(self) -> bool:
-        """Whether it is an answer as it was handed out."""
+        """Whether it is a function whose body is still `raise NotImplementedError`."""
         if not isinstance(self.node, ast.FunctionDef):
             return False
         body = self.node.body[bool(ast.get_docstring(self.node)) :]
@@ -55,7 +55,7 @@ def parse_cells(cells: Sequence[str]) -> tuple[list[Statement], dict[str, str]]:
 
 
 def up_to_check(name: str, statements: Sequence[Statement]) -> list[Statement]:
-    """Return the notebook as Run All leaves it at an answer's check, since names get reused.
+    """Return the statements up to the answer's `check` cell, since later cells may reuse names.
 
     Later statements are kept only if they leave alone all that the earlier ones made.
     """

@@ -39,7 +39,7 @@ class Edition(NamedTuple):
 
 @dataclass
 class Outcome:
-    """What the machine made of a submission. Marks given by hand are in the gradebook alone.
+    """The autograder's result for one student. Marks given by hand are in the gradebook alone.
 
     The student sees `notes`, and `why` this file counts. `doubts` are for the instructor.
     `marked_for` has a hash of each answer as it was when a person marked it. `fingerprint` is a
@@ -62,12 +62,12 @@ class Outcome:
 
     @property
     def counted(self) -> SubmittedFile:
-        """How the file that counts came."""
+        """The name and times of the file that counts, without its content."""
         return SubmittedFile((*self.folders, self.file), time=self.time, arrived=self.arrived)
 
     @property
     def digest(self) -> str:
-        """It changes whenever an answer does."""
+        """A hash of all the answers."""
         return hashlib.sha256(json.dumps([self.code, self.written]).encode()).hexdigest()
 
 
@@ -187,7 +187,7 @@ def _grade(
 def _better_marks(
     old: Assignment, new: Assignment, marks: dict[str, Mark], code: Sequence[str], limits: Limits
 ) -> dict[str, Mark]:
-    """A correction must cost nothing to those who did what their handout asked."""
+    """Return the marks that are higher by the student's earlier handout than by the latest."""
     better = {}
     for name, mark in score_code(old, code, limits)[0].items():
         points = round(mark.points * new.points.get(name, 0) / (old.points[name] or 1), 2)

@@ -1,4 +1,4 @@
-"""The grader's end of a student's process: asking, watching, and stopping it."""
+"""Starting a student's process, sending it cases, and enforcing its limits."""
 
 import contextlib
 import json
@@ -19,7 +19,7 @@ from rnncourse.grader.marking.sandbox import Sandbox
 from rnncourse.grader.marking.stopwatch import Stopwatch
 from rnncourse.grader.setting import wire
 
-MAX_REPLY_BYTES, MAX_CALL_BYTES = 2 * 2**20, 2**17  # bytes; a call makes work for the grader
+MAX_REPLY_BYTES, MAX_CALL_BYTES = 2 * 2**20, 2**17  # a call makes work for the grader
 MAX_PROCESSES, START_SECONDS, POLL_SECONDS = 32, 120, 0.05
 
 
@@ -175,7 +175,7 @@ class StudentProcess:
 
 
 def _call(solution: Answer, arguments: Any, size: int) -> dict[str, Any]:
-    """Run an earlier question's solution here, since its code must not go there."""
+    """Run an earlier question's solution for the student's process, which must not get its code."""
     try:
         if size > MAX_CALL_BYTES:
             raise ValueError("its arguments are too large")

@@ -41,7 +41,7 @@ class SandboxUnavailable(Exception):
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`wrapper` goes before the command."""
+    """How to start the worker. `wrapper` is bubblewrap with its options, or empty."""
 
     wrapper: Sequence[str]
 
@@ -50,7 +50,7 @@ class Sandbox:
         return [*self.wrapper, sys.executable, "-B", "-Xutf8", "-c", _SERVE, str(INSTALLED_IN)]
 
     def environment(self, scratch: str) -> dict[str, str]:
-        """Return the variables that it gets. The instructor's own may hold keys and tokens."""
+        """Return the worker's environment. The instructor's own may hold keys and tokens."""
         home = "/tmp" if self.wrapper else scratch
         inherited = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH")
         return {
@@ -66,7 +66,7 @@ NO_SANDBOX = Sandbox(())
 
 
 def find_sandbox(private: Sequence[Path]) -> Sandbox:
-    """Try bubblewrap out. `private` paths stay hidden even if they lie under one such as /usr."""
+    """Return a working sandbox, which hides `private` paths even under one such as /usr."""
     if sys.platform != "linux":
         raise SandboxUnavailable(_NOT_LINUX.get(sys.platform, _ELSEWHERE))
     if not (program := shutil.which("bwrap")):

@@ -39,8 +39,8 @@ def score_code(
 ) -> tuple[dict[str, Mark], bool]:
     """Return each question's mark, and whether an answer used PyTorch.
 
-    The words come from the visible cases, and the points from the hidden ones. All the words are
-    fixed before any hidden case is sent, so no error message can carry one into the feedback.
+    The feedback comes from the visible cases, and the points from the hidden ones. The feedback is
+    fixed before any hidden case is sent, so no error message can leak one.
     """
     visible, hidden = dict[str, Mark](), dict[str, Mark]()
     with StudentProcess([*assignment.setup, *cells], limits) as process:
@@ -72,7 +72,7 @@ def _combine(question: Question, visible: Mark, hidden: Mark) -> Mark:
 def _best_mark(
     question: Question, cases: Sequence[Case], process: StudentProcess, earlier: Mapping[str, Mark]
 ) -> Mark:
-    """Mark it in each way that the student may have meant it, until one is right."""
+    """Return the best mark, with and without correct earlier answers and later cells."""
     substitutes = {used.__name__: used for used in question.uses if earlier[used.__name__].fault}
     helpers: list[Mapping[str, Answer]] = [substitutes]
     if substitutes and all(earlier[name].fault not in STOP_FAULTS for name in substitutes):
@@ -98,7 +98,7 @@ def _score_untrusted(
 
 
 def _calls(question: Question, cases: Sequence[Case]) -> list[dict[str, Any]]:
-    """Weights set by hand are asked for once, and the cases are run on them here."""
+    """Return the arguments of each call. A function that returns weights is called only once."""
     return [{}] if question.through else [case.arguments for case in cases]
 
 

@@ -1,4 +1,4 @@
-"""Timing a student's code by what it does, and not by what the machine does meanwhile."""
+"""Timing a student's code by its CPU time and its waiting, so that load does not count."""
 
 import contextlib
 import time
@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-MAX_TICK_SECONDS = 0.25  # a longer gap between looks means that the grader itself was not running
+MAX_TICK_SECONDS = 0.25  # a longer gap between polls means that the grader itself was not running
 WALL_TIME_FACTOR = 8  # times the limit, for code that neither computes nor can be seen to wait
 
 
@@ -28,7 +28,7 @@ class Stopwatch:
         return time.monotonic() - self._last_poll
 
     def has_expired(self, processes: Sequence[Any]) -> bool:
-        """Look at the processes again."""
+        """Poll the processes, and return whether they have used up their time."""
         tick, self._last_poll = min(self.since_last_poll, MAX_TICK_SECONDS), time.monotonic()
         cpu_time, is_waiting = _usage(processes)
         self._wall_time += tick

@@ -24,7 +24,7 @@ MAX_FILE_BYTES = 50 * 2**20
 
 
 class Channel:
-    """The pipes to the grader, moved out of the way of `print` and `input`."""
+    """The pipes to the grader, moved off stdin and stdout so that `print` cannot disturb them."""
 
     def __init__(self) -> None:
         self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -33,7 +33,7 @@ class Channel:
             os.dup2(devnull, standard)
 
     def receive(self) -> Any:
-        """Wait for the next message. With the grader gone, stop."""
+        """Wait for the next message. Exit if the grader has closed the pipe."""
         return json.loads(self._in.readline() or sys.exit())
 
     def send(self, **message: Any) -> None:
@@ -68,7 +68,7 @@ def serve() -> None:
 
 
 def _run(statements: Sequence[Statement], namespace: dict[str, Any]) -> str:
-    """Run them, and then once more any that failed, since cells get reordered."""
+    """Run the statements, and retry any that failed, as cells get reordered. Return an error."""
     supplied, errors = dict(namespace), dict[Statement, str]()
     namespace["__name__"] = "__main__"
     for _ in range(2):
@@ -103,7 +103,7 @@ def _substitute(name: str, channel: Channel) -> Answer:
 
 
 def _limit_self(memory: int, cpu_seconds: int, processes: int | None) -> None:
-    """The grader also watches from outside, which is all that Windows has."""
+    """Set this process's resource limits. On Windows, only the grader's polling applies."""
     if sys.platform == "win32":
         return
     import resource

@@ -1,1 +1,1 @@
-"""Results: the gradebook, feedback, the summary and the table."""
+"""What comes after autograding: marks by hand, final `grades`, feedback and the exports."""

@@ -87,7 +87,7 @@ def _column_for(table: Table, assignment: str, listed: Mapping[Student, int]) ->
 
 
 def _match_student(row: GradeRow, index: StudentIndex) -> Student | None:
-    """All that is known of the student must fit one entry, and their account must be there.
+    """Return the gradebook's one student who fits this row's ids, name and account, if any.
 
     Group work comes under the group's name, with a number that says nothing about a member.
     """
@@ -112,7 +112,7 @@ def _maximum(table: Table, column: int, row: list[str]) -> str:
 
 
 def _with_values(table: Table, column: int, values: Mapping[int, str]) -> bytes:
-    """Latin-1 gives back any bytes as they came, so the file's encoding need not be known."""
+    """Return the file with these values set. Latin-1 keeps all other bytes, in any encoding."""
     content, separator = table.path.read_bytes(), re.escape(table.separator)
     encoding = _BOM_ENCODINGS.get(content[:2], "latin-1")
     field = rf'((?:\ufeff|\xef\xbb\xbf)? *"(?:[^"]|"")*")?([^{separator}\r\n]*)'

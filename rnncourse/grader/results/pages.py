@@ -20,7 +20,7 @@ _PAGES.filters["with_code"] = lambda text: Markup(
 
 
 def render_page(template: str, assignment: Assignment, **values: Any) -> str:
-    """Return a whole page."""
+    """Return the HTML of a template."""
     texts = {cell.id: expand(cell.source) for cell in assignment.cells}
     called = {used.__name__ for question in assignment.questions for used in question.uses}
     values = {"assignment": assignment, "texts": texts, "called": called, "prose": as_html} | values

@@ -1,4 +1,4 @@
-"""Keeping what the machine found, and the marks that were given by hand, in the gradebook."""
+"""Storing outcomes, and the marks given by hand, which are in nbgrader's gradebook."""
 
 import hashlib
 from collections.abc import Collection
@@ -38,7 +38,7 @@ class GradebookEntry(NamedTuple):
         return self.grade.needs_manual_grade and has_points and self.manual != UNMARKED
 
     def set_mark(self, points: float | None, comment: str | None, outdated: bool = False) -> None:
-        """Do what the formgrader does when a mark is typed in. None changes nothing."""
+        """Set the points and the comment, as the formgrader does. None leaves either as it is."""
         if points is not None:
             self.grade.manual_score, self.grade.needs_manual_grade = points, outdated
         if comment is not None:
@@ -114,7 +114,7 @@ def mark_by_hand(
 
 
 def transfer_marks(folder: ClassFolder, name: str, transfer: Transfer) -> list[str]:
-    """Pass a row's hand marks to its owners. Describe any that could not move."""
+    """Copy a row's marks by hand to its new owners. Return a remark on each that was not."""
     remarks = []
     with folder.gradebook() as gradebook:
         given = entries(gradebook, name, transfer.row)
@@ -131,7 +131,7 @@ def transfer_marks(folder: ClassFolder, name: str, transfer: Transfer) -> list[s
 def restore_marks(
     folder: ClassFolder, name: str, transfer: Transfer, emptied: Collection[str]
 ) -> list[str]:
-    """Undo that. Every mark of someone who now has no files was for the row's work."""
+    """Undo `transfer_marks`. Students in `emptied` have no files left, so all theirs go back."""
     remarks, marks = [], {question: tuple(mark) for question, mark in transfer.marks.items()}
     with folder.gradebook() as gradebook:
         for key, questions in transfer.marked.items():

@@ -1,4 +1,4 @@
-"""What grading is for: each student's feedback, the class's summary, and the CSV."""
+"""Writing each student's feedback, the class's summary, and the table of grades."""
 
 import csv
 import io
@@ -96,14 +96,14 @@ def grades_csv(assignment: Assignment, rows: Sequence[GradeRow]) -> bytes:
 
 
 def as_csv(table: Sequence[Sequence[str]]) -> bytes:
-    """By the byte-order mark, Excel knows UTF-8."""
+    """Return the table as CSV, with the byte-order mark by which Excel recognises UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerows(table)
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def escape_formula(text: str) -> str:
-    """A spreadsheet runs a value that starts with one of these signs, also after a semicolon."""
+    """Put `'` before a sign that would start a spreadsheet formula, also after a semicolon."""
     return re.sub(r'(^|;)(?=[\s"]*[=+@-])', r"\1'", " ".join(text.split()))
 
 
@@ -126,7 +126,7 @@ def _number(value: float | None) -> str:
 
 
 def _write_exchange_files(folder: ClassFolder, name: str, key: str) -> None:
-    """`nbgrader release_feedback` needs both files, even for work that came by another way."""
+    """Write the two files that `nbgrader release_feedback` needs beside any feedback."""
     unguessable = f"{seed_for(folder.secret, 'feedback', name, key):x}"
     for file, default in {"timestamp.txt": "", "submission_secret.txt": unguessable}.items():
         original = folder.path("submitted", name, key) / file

@@ -51,7 +51,7 @@ def write_sheet(
 def import_sheet(
     folder: ClassFolder, assignment: Assignment, sheet: Table
 ) -> tuple[int, list[str]]:
-    """Enter what the marker changed. Return how many rows, and what clashed with other marks."""
+    """Enter what the marker changed. Return how many rows, and the conflicts with other marks."""
     name, entered, conflicts = assignment.name, 0, []
     owners = {
         _row_code(folder, name, question, key): (key, question)
@@ -103,7 +103,7 @@ def _rows_of(sheet: Table) -> list[tuple[str, list[str], tuple[float | None, str
 
 
 def _row_code(folder: ClassFolder, *which: str) -> str:
-    """A spreadsheet may mangle an id, but leaves alone what begins with a letter."""
+    """Return a row's code. It begins with a letter, so that no spreadsheet reformats it."""
     return "r" + _digest([folder.secret, *which])
 
 

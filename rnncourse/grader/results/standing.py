@@ -1,4 +1,4 @@
-"""Each student's standing: the machine's marks, a person's, and the instructor's rules, joined."""
+"""Each student's grade: the autograder's marks, those given by hand, and the terms, combined."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -32,7 +32,7 @@ _NOT_HANDED_IN = (
 
 @dataclass
 class GradeRow:
-    """One student's standing. A question's points are None until someone has marked it."""
+    """One student's row of the grades. A question's points are None until it is marked."""
 
     key: str
     student: Student
@@ -46,7 +46,7 @@ class GradeRow:
 
     @property
     def status(self) -> str:
-        """One word or phrase."""
+        """The outcome's status, or `EXCUSED`."""
         return EXCUSED if self.terms.excused else self.outcome.status
 
     @property
@@ -56,7 +56,7 @@ class GradeRow:
 
     @property
     def days_late(self) -> int | None:
-        """None means that it is not known."""
+        """The days late, rounded up, or None if that is unknown."""
         return self.terms.days_late(self.outcome.counted)
 
     @property
@@ -66,7 +66,7 @@ class GradeRow:
 
     @property
     def total(self) -> float | None:
-        """None for a student who is excused, missing or not graded yet."""
+        """The points after any penalty or override. None if excused, missing or not graded yet."""
         if self.terms.excused or self.terms.total is not None:
             return None if self.terms.excused else self.terms.total
         if self.status in (MISSING, NOT_GRADED):
@@ -101,7 +101,7 @@ class GradeRow:
         """Say whether this note, while it is open, keeps the mark from being final."""
         if self.terms.total is not None:
             return note.code in _HOLDING_AN_OVERRIDE
-        return note.holds_mark or self.status != GRADED  # the 0 of a bad file waits for a person
+        return note.holds_mark or self.status != GRADED  # a person must accept a 0 for a bad file
 
     @property
     def is_final(self) -> bool:
@@ -111,7 +111,7 @@ class GradeRow:
 
     @property
     def is_held(self) -> bool:
-        """Whether a mark is owed, and is not final."""
+        """Whether the student should get a mark, but it is not final."""
         is_dismissed = self.key.startswith(UNKNOWN) and not self.open_notes
         is_owed = self.total is not None or self.status == NOT_GRADED
         return is_owed and not self.is_final and not is_dismissed
@@ -144,7 +144,7 @@ def grade_rows(
 
 
 def open_items(rows: Sequence[GradeRow]) -> dict[str, list[GradeRow]]:
-    """Return all that needs a person, with whom it concerns. What holds a mark back is first."""
+    """Return the rows under each thing that needs a person. What holds a mark back is first."""
     holding, others = defaultdict(list), defaultdict(list)
     for row in sorted(rows, key=lambda row: not row.key.startswith(UNKNOWN)):
         for note in row.open_notes:

@@ -10,7 +10,7 @@ from rnncourse.grader.handin.times import to_iso
 
 
 def runs(folder: ClassFolder, assignment: str) -> list[dict[str, Any]]:
-    """Return the `time` and the `students` of each, the oldest first."""
+    """Return the `time` and the `students` of each run, the oldest first."""
     file = _file(folder, assignment)
     return read_json(file)["runs"] if file.exists() else []
 

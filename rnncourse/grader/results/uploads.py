@@ -29,7 +29,7 @@ _CANVAS_SUFFIXES = (".ipynb", ".json", ".txt", ".zip")
 
 
 class FeedbackZip(NamedTuple):
-    """The zip, and the students with a final mark whom it does and does not reach."""
+    """The zip, and the students with a final mark who are in it, and who are left out."""
 
     content: bytes
     included: list[str]
@@ -71,14 +71,14 @@ def zip_feedback(
 
 
 def _is_own(origin: Origin, student: Student, is_on_roster: bool) -> bool:
-    """Moodle would take a group's number for a participant's, and give the page to a stranger."""
+    """Tell whether the account is the student's. Moodle takes a group's number for a person's."""
     if origin.platform == MOODLE and origin.name:
         return is_on_roster and bool(student.name) and names_agree(origin.name, student.name)
     return student.canvas in ("", origin.canvas_user or student.canvas)
 
 
 def _latest_origin(student_files: StudentFiles) -> Origin | None:
-    """Canvas knows a submission by its latest upload."""
+    """Return the origin of the latest upload, by which Canvas identifies a submission."""
     origins = [file.origin for file in reversed(student_files.files())]
     on_canvas = [each for each in origins if each.platform == CANVAS]
     usable = [each for each in on_canvas if each.label.lower().endswith(_CANVAS_SUFFIXES)]
@@ -87,7 +87,7 @@ def _latest_origin(student_files: StudentFiles) -> Origin | None:
 
 
 def _avoid_link_prefix(name: str) -> str:
-    """Canvas skips a file if the last part of its name begins so."""
+    """Rename a file whose last part begins with "link", which Canvas would skip."""
     return re.sub(r"_(link[^_]*)$", r"_my-\1", name)
 
 

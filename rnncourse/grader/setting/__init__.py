@@ -1,1 +1,1 @@
-"""Setting an assignment: its source, its draws, its questions and its visible checks."""
+"""An assignment's source: its per-class variant, questions, partial credit and visible checks."""

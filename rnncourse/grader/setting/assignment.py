@@ -44,7 +44,7 @@ def draw_variant(name: str, source: str, secret: str) -> str:
 
 
 def read_assignment(name: str, answer_key: str, secret: str) -> Assignment:
-    """Run the solutions and hidden cells of a source that has been filled in."""
+    """Build an assignment from its answer key, by running the solutions and hidden cells."""
     assignment, namespace = Assignment(name), {"__name__": name}
     for cell in _cells_of(answer_key):
         tags, written = cell.metadata.get("tags", []), cell.metadata.get("written")
@@ -108,7 +108,7 @@ def _add_question(assignment: Assignment, question: Question, seed: int) -> None
 
 
 def _add_points(assignment: Assignment, name: str, points: float) -> None:
-    """Note a question's points, and show them in the heading above it."""
+    """Record a question's points, and show them in the heading above it."""
     if name in assignment.points:
         raise CourseError(f"Two questions are named {name}. Rename one.")
     assignment.points[name] = points

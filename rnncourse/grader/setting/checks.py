@@ -109,7 +109,7 @@ def _restore(name: str, data: dict[str, Any]) -> tuple[Exercise, list[Case]]:
 
 
 def signature_only(name: str, arguments: Sequence[str]) -> Answer:
-    """Return what the checker needs of a solution that must not be here: its first line."""
+    """Return a function with this name and signature and no body, in place of a solution."""
     stub: Any = lambda: None  # noqa: E731
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     stub.__name__ = name

@@ -52,7 +52,7 @@ def _by_output(exercise: Exercise, replay: Replay) -> tuple[float, str]:
 
 
 def _coerce(actual: Any, expected: Any) -> Any:
-    """Put the same numbers in the expected form, without moving any of them."""
+    """Convert the answer to the expected types and shapes, without reordering its numbers."""
     if isinstance(expected, Mapping) and isinstance(actual, Mapping):
         return {key: _coerce(actual[key], expected[key]) for key in expected if key in actual}
     is_sequence = isinstance(actual, list | tuple | np.ndarray) and np.iterable(actual)

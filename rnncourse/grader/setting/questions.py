@@ -18,12 +18,12 @@ ORDINARY_CASES, LONG_CASES, LONG_TIME = 6, 2, 40
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """Marks the student's version of `answer`.
+    """An autograded question, which marks the student's version of `answer`.
 
     Attributes:
         arguments, outputs, backward, mistakes: as in `Exercise`.
         slips: mistakes small enough to earn half of the points.
-        uses: earlier answers that this one may call. A right one stands in for a wrong one.
+        uses: earlier answers that this one may call. A wrong one is replaced by its solution.
         through, wanted: for weights set by hand. `through(answer(), *arguments)` must give
             `wanted(*arguments)`, and the mistakes are edits to `wanted`.
     """
@@ -47,7 +47,7 @@ class Question:
 
     @cached_property
     def exercise(self) -> Exercise:
-        """The same, as the checker sees it."""
+        """The question as an `Exercise`, for the checker."""
         mistakes = [*self.mistakes, *self.slips]
         reference = self.wanted or self.answer
         return Exercise(reference, self.arguments, self.outputs, mistakes, self.backward)
@@ -81,7 +81,7 @@ def run_weights(
 
 
 def _hidden_plans(seed: int) -> list[Plan]:
-    """Like the visible plans, with other sizes."""
+    """Return the plans of the hidden cases: the visible edge cases, with other sizes."""
     rng = np.random.default_rng(seed)
     plans: list[Plan] = []
     for edge in [None] * ORDINARY_CASES + [plan[0] for plan in PLANS if plan[0]]:

@@ -65,5 +65,5 @@ def decode_attempt(data: Any) -> Attempt:
 
 
 def failed_attempt(reason: str) -> Attempt:
-    """Return an attempt that never finished."""
+    """Return an attempt that failed for this reason."""
     return Attempt(None, InvalidResult(reason), (), "", "", [])
