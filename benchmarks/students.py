@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from rnncourse.grader.authoring.assignment import Assignment
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.setting.assignment import Assignment
 
 Notebook = dict[str, Any]
 

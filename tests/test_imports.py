@@ -27,11 +27,11 @@ TIERS = [
     "rnncourse.diagrams rnncourse.gates",
     "rnncourse.exercises",
     "rnncourse.learner",
-    "rnncourse.grader.setting",
+    "rnncourse.grader.authoring",
     "rnncourse.grader.folder rnncourse.grader.notes",
-    "rnncourse.grader.handin",
+    "rnncourse.grader.submissions",
     "rnncourse.grader.terms",
-    "rnncourse.grader.marking",
+    "rnncourse.grader.autograde",
     "rnncourse.grader.results",
     "rnncourse.grader",
     "rnncourse",
@@ -40,7 +40,10 @@ TIERS = [
 # The library's only imports from the course.
 UPWARD = {
     "rnnlib": {"rnncourse.learner.answers"},
-    "rnnlib.classroom": {"rnncourse.grader.setting.checks", "rnncourse.grader.setting.questions"},
+    "rnnlib.classroom": {
+        "rnncourse.grader.authoring.checks",
+        "rnncourse.grader.authoring.questions",
+    },
     "rnnlib.cli": {"rnncourse.cli"},
     "rnnlib.exercises": {"rnncourse.checker"},
 }

@@ -17,7 +17,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.setting.assignment import Assignment, read_assignment
+from rnncourse.grader.authoring.assignment import Assignment, read_assignment
 from rnnlib.files import is_taken, write_atomically
 
 FORMAT = 3  # `migration.py` brings older folders up to it

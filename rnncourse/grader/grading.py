@@ -9,15 +9,15 @@ import nbformat
 from nbformat import NotebookNode
 
 from rnncourse.errors import CourseError
+from rnncourse.grader.authoring.assignment import Assignment, read_assignment
+from rnncourse.grader.autograde.outcome import Edition, Outcome, grade_files
+from rnncourse.grader.autograde.student_process import Limits
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.deliveries import SubmittedFile
-from rnncourse.grader.handin.receipts import StudentFiles
-from rnncourse.grader.marking.outcome import Edition, Outcome, grade_files
-from rnncourse.grader.marking.process import Limits
 from rnncourse.grader.release import solved_notebook
 from rnncourse.grader.results import records
 from rnncourse.grader.results.formgrader import marking_notebook
-from rnncourse.grader.setting.assignment import Assignment, read_assignment
+from rnncourse.grader.submissions.downloads import SubmittedFile
+from rnncourse.grader.submissions.student_files import StudentFiles
 from rnncourse.grader.terms import Rules, Terms
 from rnnlib.files import write_atomically
 

@@ -11,11 +11,11 @@ from typing import Any
 import nbformat
 
 from rnncourse.errors import CourseError
+from rnncourse.grader.autograde.outcome import Outcome
 from rnncourse.grader.folder import FORMAT, SETTINGS, ClassFolder, read_versioned, write_json
-from rnncourse.grader.handin.receipts import MANIFEST, manifest_seal
-from rnncourse.grader.handin.times import to_iso
-from rnncourse.grader.marking.outcome import Outcome
 from rnncourse.grader.notes import Note
+from rnncourse.grader.submissions.student_files import MANIFEST, manifest_seal
+from rnncourse.grader.submissions.times import to_iso
 from rnnlib.files import is_taken, write_atomically
 
 BACKUP = "before-format-3"

@@ -15,10 +15,10 @@ from nbgrader.coursedir import CourseDirectory
 
 from rnncourse.checker.attempts import attempt
 from rnncourse.errors import CourseError
+from rnncourse.grader.authoring import checks
+from rnncourse.grader.authoring.assignment import Assignment, draw_variant, read_assignment
+from rnncourse.grader.autograde.scoring import score_in_process
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.marking.scoring import score_in_process
-from rnncourse.grader.setting import checks
-from rnncourse.grader.setting.assignment import Assignment, draw_variant, read_assignment
 from rnncourse.markup import KERNEL, expand
 from rnnlib.files import save_backup, write_atomically
 from rnnlib.text import read_text

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.deliveries import SubmittedFile
-from rnncourse.grader.handin.platforms import CANVAS
 from rnncourse.grader.notes import Note
+from rnncourse.grader.submissions.downloads import SubmittedFile
+from rnncourse.grader.submissions.platforms import CANVAS
 
 BEST, LATEST = "best", "latest"
 

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnncourse.exercises.lesson19 import seasonal_forecast
+from rnncourse.grader.authoring.assignment import draw_variant, read_assignment
 from rnncourse.grader.folder import CHECKOUT
-from rnncourse.grader.setting.assignment import draw_variant, read_assignment
 from rnnlib.tasks import bicycles
 from rnnlib.tasks.bike_sharing import BIKE_SHARING
 from rnnlib.text.downloads import on_disk

@@ -6,7 +6,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from rnncourse.grader.marking.sandbox import SandboxUnavailable, find_sandbox
+from rnncourse.grader.autograde.sandbox import SandboxUnavailable, find_sandbox
 from rnnlib.cli import main
 
 NAME = "a1_rnn"

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 
 from rnncourse.errors import CourseError
+from rnncourse.grader.commands.autograder import Autograder, open_for_grading
 from rnncourse.grader.commands.common import find_student, print_open_items, write_reports
-from rnncourse.grader.commands.running import Autograder, open_for_grading
-from rnncourse.grader.handin.handover import Transfers
-from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.receipts import StudentFiles
 from rnncourse.grader.results import records
+from rnncourse.grader.submissions.people import People
+from rnncourse.grader.submissions.student_files import StudentFiles
+from rnncourse.grader.submissions.transfers import Transfers
 from rnnlib.cli.terminal import sanitise
 
 

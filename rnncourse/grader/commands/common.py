@@ -8,13 +8,13 @@ from pathlib import Path
 
 from rnncourse.errors import CourseError
 from rnncourse.grader import grading
+from rnncourse.grader.authoring.assignment import Assignment
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.identity import UNKNOWN
-from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.roster import Student
 from rnncourse.grader.migration import migrate
-from rnncourse.grader.results import reports, standing, unisolated
-from rnncourse.grader.setting.assignment import Assignment
+from rnncourse.grader.results import grades, reports, unisolated_runs
+from rnncourse.grader.submissions.identity import UNKNOWN
+from rnncourse.grader.submissions.people import People
+from rnncourse.grader.submissions.roster import Student
 from rnnlib.cli.terminal import sanitise
 from rnnlib.files import save_backup, write_atomically
 
@@ -62,14 +62,14 @@ def set_roster(folder: ClassFolder, students: Sequence[Student] | None) -> None:
             print("`grade` moves any work of theirs that now fits one student on the roster.")
 
 
-def current_rows(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
+def current_rows(folder: ClassFolder, assignment: Assignment) -> list[grades.GradeRow]:
     """Return everyone's grades, with a note for anyone whose grading is out of date."""
     name = assignment.name
     stale = grading.out_of_date(folder, name, folder.students_with_files(name))
-    return standing.grade_rows(folder, assignment, stale)
+    return grades.grade_rows(folder, assignment, stale)
 
 
-def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.GradeRow]:
+def write_reports(folder: ClassFolder, assignment: Assignment) -> list[grades.GradeRow]:
     """Write the feedback and the summary, print how the class did, and return the grades."""
     rows = current_rows(folder, assignment)
     summary = reports.write_pages(folder, assignment, rows)
@@ -79,7 +79,7 @@ def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.
         print("The commonest mistakes:")
         for fault in known[:SHOWN_MISTAKES]:
             print(f"{len(fault.rows):5}  {fault.question}: {fault.name}")
-    if runs := unisolated.runs(folder, assignment.name):
+    if runs := unisolated_runs.runs(folder, assignment.name):
         count = len({key for run in runs for key in run["students"]})
         print(f"Students whose code has been run with --no-isolation: {count}.")
     final, held = sum(row.is_final for row in rows), sum(row.is_held for row in rows)
@@ -90,9 +90,9 @@ def write_reports(folder: ClassFolder, assignment: Assignment) -> list[standing.
     return rows
 
 
-def print_open_items(rows: Sequence[standing.GradeRow]) -> None:
+def print_open_items(rows: Sequence[grades.GradeRow]) -> None:
     """Print what needs a person, and the commands that deal with it."""
-    items = standing.open_items(rows)
+    items = grades.open_items(rows)
     print(f"\nThese need a person ({len(items)}):" if items else "\nNothing needs a person.")
     for item, affected in list(items.items())[:SHOWN_ITEMS]:
         more = len(affected) - SHOWN_STUDENTS

@@ -4,17 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.commands.common import (
-    open_assignment,
-    print_open_items,
-    write_reports,
-    write_with_backup,
-)
-from rnncourse.grader.handin.tables import read_table
-from rnncourse.grader.results import gradebooks, reports, uploads
+from rnncourse.grader.commands import common
+from rnncourse.grader.results import feedback_zip, gradebook_export, reports
+from rnncourse.grader.submissions.tables import read_table
 from rnnlib.cli.terminal import sanitise
 
-_NO_WAY_BACK = (
+_FEEDBACK_UNDELIVERABLE = (
     "no final mark's feedback can go back through Canvas or Moodle. For Moodle, add --into with "
     "its worksheet. Otherwise leave out --feedback, and send the pages in the feedback folder."
 )
@@ -22,7 +17,7 @@ _NO_WAY_BACK = (
 
 def export(args: Namespace) -> None:
     """Write what is asked for, and bring the pages up to date with the marks given by hand."""
-    folder, assignment = open_assignment(args)
+    folder, assignment = common.open_assignment(args)
     name, table = assignment.name, folder.root / "reports" / f"{assignment.name}.csv"
     gradebook = args.into and read_table(args.into, dict(args.columns), args.encoding)
     suffix = args.into.suffix.lower() if args.into else ".csv"
@@ -32,22 +27,23 @@ def export(args: Namespace) -> None:
         _expect_a_file("--feedback", args.feedback, {".zip"})
     if gradebook and out.exists() and out.samefile(args.into):
         raise CourseError("--out names the gradebook itself. Give the filled copy another name.")
-    rows = write_reports(folder, assignment)
-    write_with_backup(table if gradebook else out, reports.grades_csv(assignment, rows), "Grades")
-    filled = gradebooks.fill_gradebook(gradebook, name, rows) if gradebook else None
-    upload = uploads.zip_feedback(folder, assignment, rows, filled) if args.feedback else None
+    rows = common.write_reports(folder, assignment)
+    grades_csv = reports.grades_csv(assignment, rows)
+    common.write_with_backup(table if gradebook else out, grades_csv, "Grades")
+    filled = gradebook_export.fill_gradebook(gradebook, name, rows) if gradebook else None
+    upload = feedback_zip.zip_feedback(folder, assignment, rows, filled) if args.feedback else None
     problem = ""
     if (filled or upload) and not any(row.is_final for row in rows):
         problem = "no mark is final yet."
     elif upload and not upload.included:
-        problem = _NO_WAY_BACK
+        problem = _FEEDBACK_UNDELIVERABLE
     if filled and not problem:
         what = f"The gradebook, with {filled.grades} filled in"
-        write_with_backup(out, filled.content, what)
+        common.write_with_backup(out, filled.content, what)
     for remark in filled.remarks if filled else ():
         print(sanitise(f"  {remark}"))
     if upload and not problem:
-        write_with_backup(args.feedback, upload.content, "Feedback to upload")
+        common.write_with_backup(args.feedback, upload.content, "Feedback to upload")
         for student in upload.left_out:
             page = folder.feedback_page(name, student.key)
             print(sanitise(f"  Not in it, so send it by hand to {student}: {page}"))
@@ -63,7 +59,7 @@ def export(args: Namespace) -> None:
     ]:
         if listed:
             print(sanitise(f"{label}: {'; '.join(str(row.student) for row in listed)}."))
-    print_open_items(rows)
+    common.print_open_items(rows)
     if problem:
         raise CourseError(f"Nothing was written for the platform: {problem}")
 

@@ -4,26 +4,21 @@ from argparse import Namespace
 
 from rnncourse.errors import CourseError
 from rnncourse.grader import grading
+from rnncourse.grader.authoring.assignment import Assignment
+from rnncourse.grader.commands import common
 from rnncourse.grader.commands.assign import reassign
-from rnncourse.grader.commands.common import (
-    find_student,
-    print_open_items,
-    set_roster,
-    write_reports,
-)
-from rnncourse.grader.commands.running import Autograder, open_for_grading
+from rnncourse.grader.commands.autograder import Autograder, open_for_grading
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin import intake
-from rnncourse.grader.handin.deliveries import SubmittedFile
-from rnncourse.grader.handin.handover import Transfers
-from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.receipts import StudentFiles
-from rnncourse.grader.handin.roster import parse_roster
-from rnncourse.grader.handin.submission import cells_or_empty
-from rnncourse.grader.handin.tables import Table, read_table
-from rnncourse.grader.handin.times import format_time, parse_typed_time
-from rnncourse.grader.results import records, standing
-from rnncourse.grader.setting.assignment import Assignment
+from rnncourse.grader.results import grades, records
+from rnncourse.grader.submissions import intake
+from rnncourse.grader.submissions.downloads import SubmittedFile
+from rnncourse.grader.submissions.notebook import cells_or_empty
+from rnncourse.grader.submissions.people import People
+from rnncourse.grader.submissions.roster import parse_roster
+from rnncourse.grader.submissions.student_files import StudentFiles
+from rnncourse.grader.submissions.tables import Table, read_table
+from rnncourse.grader.submissions.times import format_time, parse_typed_time
+from rnncourse.grader.submissions.transfers import Transfers
 from rnncourse.grader.terms import BEST, LATEST, Rules, Terms
 from rnnlib.cli.terminal import sanitise
 
@@ -40,11 +35,11 @@ def grade(args: Namespace) -> None:
     if args.handed_in and not args.files:
         raise CourseError("--handed-in says when some files came. Name them too, or use `adjust`.")
     autograder = Autograder(folder, assignment, args)
-    set_roster(folder, parse_roster(roster) if roster else None)
+    common.set_roster(folder, parse_roster(roster) if roster else None)
     if owners := Transfers(folder, assignment.name).owners_by_roster():
         reassign(autograder, {row: [key] for row, key in owners.items()})
     autograder.grade(_students_to_grade(folder, assignment.name, args, worksheet or roster))
-    print_open_items(write_reports(folder, assignment))
+    common.print_open_items(common.write_reports(folder, assignment))
 
 
 def rules(args: Namespace) -> None:
@@ -62,7 +57,7 @@ def rules(args: Namespace) -> None:
 def adjust(args: Namespace) -> None:
     """Set one student's own terms."""
     folder, assignment = open_for_grading(args)
-    name, key = assignment.name, find_student(folder, args.student)
+    name, key = assignment.name, common.find_student(folder, args.student)
     if args.total is not None and not (args.reason and 0 <= args.total <= 10**4):
         raise CourseError(
             "Give --total from 0 to 10,000, with a --reason that the student may read."
@@ -83,7 +78,7 @@ def adjust(args: Namespace) -> None:
         terms |= {"total": args.total, "total_out_of": sum(assignment.points.values())}
     rules.change(key, args.clear, count=count, due=due, late_penalty=args.late_penalty, **terms)
     _regrade_out_of_date(folder, assignment, args)
-    for row in (row for row in standing.grade_rows(folder, assignment) if row.key == key):
+    for row in (row for row in grades.grade_rows(folder, assignment) if row.key == key):
         not_final = " That is not final." * row.is_held
         print(sanitise(f"\nAdjusted: {row.student}, who now has {row.total_text}.{not_final}"))
 
@@ -99,9 +94,9 @@ def _notebook_for_time(
     folder: ClassFolder, assignment: Assignment, key: str, terms: Terms
 ) -> SubmittedFile:
     """Return the notebook that counts if a note asks for its time, and otherwise the latest."""
-    row = next((row for row in standing.grade_rows(folder, assignment) if row.key == key), None)
-    is_asked = row and any(note.code in standing.TIME_NOTES for note in row.notes)
-    if row and is_asked and (counted := standing.counted_file(folder, assignment.name, row)):
+    row = next((row for row in grades.grade_rows(folder, assignment) if row.key == key), None)
+    is_asked = row and any(note.code in grades.TIME_NOTES for note in row.notes)
+    if row and is_asked and (counted := grades.counted_file(folder, assignment.name, row)):
         return counted
     files = StudentFiles(folder, assignment.name, key).files(terms.handed_in)
     if not (notebooks := [file for file in files if cells_or_empty(file.content)]):
@@ -113,7 +108,7 @@ def _regrade_out_of_date(folder: ClassFolder, assignment: Assignment, args: Name
     if keys := folder.students_with_files(assignment.name):
         if stale := grading.out_of_date(folder, assignment.name, keys):
             Autograder(folder, assignment, args).grade(stale)
-        print_open_items(write_reports(folder, assignment))
+        common.print_open_items(common.write_reports(folder, assignment))
 
 
 def _students_to_grade(
@@ -123,7 +118,7 @@ def _students_to_grade(
     owner = None
     if args.student and args.files:
         is_known = people.roster or people.find(args.student, list(people.others))
-        owner = people[find_student(folder, args.student) if is_known else args.student]
+        owner = people[common.find_student(folder, args.student) if is_known else args.student]
     if args.files:
         require_match = not args.roster
         keys = intake.store(folder, name, args.files, owner, worksheet, time, require_match)
@@ -136,5 +131,5 @@ def _students_to_grade(
             "or run `nbgrader collect --update` first."
         )
     if args.student:
-        return [find_student(folder, args.student, keys)]
+        return [common.find_student(folder, args.student, keys)]
     return keys if args.again else grading.out_of_date(folder, name, keys)

@@ -3,19 +3,12 @@
 from argparse import Namespace
 
 from rnncourse.errors import CourseError
-from rnncourse.grader.commands.common import (
-    current_rows,
-    find_student,
-    open_assignment,
-    print_open_items,
-    write_reports,
-    write_with_backup,
-)
+from rnncourse.grader.commands import common
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.identity import UNKNOWN
-from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.tables import read_table
-from rnncourse.grader.results import records, sheets
+from rnncourse.grader.results import marking_sheets, records
+from rnncourse.grader.submissions.identity import UNKNOWN
+from rnncourse.grader.submissions.people import People
+from rnncourse.grader.submissions.tables import read_table
 from rnncourse.grader.terms import Rules
 from rnnlib.cli.terminal import sanitise
 
@@ -24,7 +17,7 @@ def mark(args: Namespace) -> None:
     """Give one mark by hand."""
     folder = ClassFolder.containing(args.folder)
     name = folder.find_assignment(args.assignment)
-    key = find_student(folder, args.student, folder.students_with_files(name))
+    key = common.find_student(folder, args.student, folder.students_with_files(name))
     records.mark_by_hand(folder, name, key, args.question, args.points, args.comment)
     print(sanitise(f"{People(folder)[key]} has {args.points:g} for {args.question}."))
     print("`export` brings the pages up to date.")
@@ -32,26 +25,26 @@ def mark(args: Namespace) -> None:
 
 def sheet(args: Namespace) -> None:
     """Write a page to read and a table to fill in, for each written question."""
-    folder, assignment = open_assignment(args)
+    folder, assignment = common.open_assignment(args)
     if unknown := set(args.questions) - assignment.written.keys():
         raise CourseError(f"{unknown.pop()!r} should be one of: {', '.join(assignment.written)}.")
-    rows = current_rows(folder, assignment)
+    rows = common.current_rows(folder, assignment)
     for question in args.questions or assignment.written:
-        file, content = sheets.write_sheet(folder, assignment, rows, question)
+        file, content = marking_sheets.write_sheet(folder, assignment, rows, question)
         print(f"Read: {file.with_suffix('.html')}")
-        write_with_backup(file, content, "Fill in")
+        common.write_with_backup(file, content, "Fill in")
     print(f"Then run: rnnlib class import {args.assignment} FILE")
 
 
 def import_sheets(args: Namespace) -> None:
     """Enter the marks from sheets that have been filled in."""
-    folder, assignment = open_assignment(args)
+    folder, assignment = common.open_assignment(args)
     conflicts = []
     for table in [read_table(file, encoding=args.encoding) for file in args.sheets]:
-        entered, new_conflicts = sheets.import_sheet(folder, assignment, table)
+        entered, new_conflicts = marking_sheets.import_sheet(folder, assignment, table)
         print(f"Entered from {table.path.name}: {entered}.")
         conflicts += new_conflicts
-    print_open_items(write_reports(folder, assignment))
+    common.print_open_items(common.write_reports(folder, assignment))
     if conflicts:
         remedy = "These were not entered. Use a new sheet for them, or `rnnlib class mark`."
         raise CourseError("\n  ".join([remedy, *map(sanitise, conflicts)]))
@@ -59,10 +52,10 @@ def import_sheets(args: Namespace) -> None:
 
 def settle(args: Namespace) -> None:
     """Accept the notes that the named students, or else all, now have."""
-    folder, assignment = open_assignment(args)
-    named = {find_student(folder, each) for each in args.students}
+    folder, assignment = common.open_assignment(args)
+    named = {common.find_student(folder, each) for each in args.students}
     rules = Rules(folder, assignment.name)
-    for row in current_rows(folder, assignment):
+    for row in common.current_rows(folder, assignment):
         if row.key not in named and (named or row.key.startswith(UNKNOWN)):
             continue
         accepted = [note for note in row.open_notes if note.can_be_settled]
@@ -74,4 +67,4 @@ def settle(args: Namespace) -> None:
             rules.settle(row.key, [note for note in row.notes if note.can_be_settled])
             for note in holding:
                 print(sanitise(f"Accepted for {row.student}, who has {row.total_text}: {note}"))
-    print_open_items(write_reports(folder, assignment))
+    common.print_open_items(common.write_reports(folder, assignment))

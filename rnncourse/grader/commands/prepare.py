@@ -5,15 +5,15 @@ from argparse import Namespace
 from rnncourse.grader.commands.common import lock_and_migrate, set_roster
 from rnncourse.grader.folder import SETTINGS, ClassFolder
 from rnncourse.grader.folder import init as init_folder
-from rnncourse.grader.handin.roster import parse_roster
-from rnncourse.grader.handin.tables import read_table
 from rnncourse.grader.release import release as release_one
+from rnncourse.grader.submissions.roster import parse_roster
+from rnncourse.grader.submissions.tables import read_table
 
 
 def init(args: Namespace) -> None:
     """Make the class folder, and read its roster."""
     roster = args.roster and read_table(args.roster, dict(args.columns), args.encoding)
-    students = roster and parse_roster(roster)
+    students = parse_roster(roster) if roster else None
     folder, added = init_folder(args.folder, args.checkout)
     print(f"The class is in {folder.root}. Assignments added: {', '.join(added) or 'none'}.")
     with lock_and_migrate(folder):

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from rnncourse.grader.marking.outcome import GRADED, Outcome
-from rnncourse.grader.results.prose import as_html
+from rnncourse.grader.autograde.outcome import GRADED, Outcome
+from rnncourse.grader.results.markdown import as_html
 from rnncourse.markup import KERNEL
 
 

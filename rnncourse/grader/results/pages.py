@@ -6,9 +6,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from rnncourse.grader.handin.times import format_time
-from rnncourse.grader.results.prose import as_html
-from rnncourse.grader.setting.assignment import Assignment
+from rnncourse.grader.authoring.assignment import Assignment
+from rnncourse.grader.results.markdown import as_html
+from rnncourse.grader.submissions.times import format_time
 from rnncourse.markup import expand
 
 _PAGES = jinja2.Environment(loader=jinja2.PackageLoader(__name__), autoescape=True)

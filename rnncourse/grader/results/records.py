@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from nbgrader.api import Gradebook, MissingEntry
 
 from rnncourse.errors import CourseError
+from rnncourse.grader.autograde.outcome import NOT_GRADED, Outcome
+from rnncourse.grader.autograde.scoring import Mark
 from rnncourse.grader.folder import ClassFolder, read_json, write_json
-from rnncourse.grader.handin.handover import Transfer
-from rnncourse.grader.handin.people import People
-from rnncourse.grader.handin.receipts import StudentFiles
-from rnncourse.grader.marking.outcome import NOT_GRADED, Outcome
-from rnncourse.grader.marking.scoring import Mark
 from rnncourse.grader.notes import Note
+from rnncourse.grader.submissions.people import People
+from rnncourse.grader.submissions.student_files import StudentFiles
+from rnncourse.grader.submissions.transfers import Transfer
 
 UNMARKED = (None, "")
 

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from rnncourse.grader.authoring.assignment import Assignment
+from rnncourse.grader.authoring.variants import seed_for
+from rnncourse.grader.autograde.outcome import GRADED, MISSING, NOT_GRADED
 from rnncourse.grader.folder import ClassFolder
-from rnncourse.grader.handin.times import format_time
-from rnncourse.grader.marking.outcome import GRADED, MISSING, NOT_GRADED
-from rnncourse.grader.results import unisolated
+from rnncourse.grader.results import unisolated_runs
+from rnncourse.grader.results.grades import GradeRow, open_items
 from rnncourse.grader.results.pages import render_page
-from rnncourse.grader.results.standing import GradeRow, open_items
-from rnncourse.grader.setting.assignment import Assignment
-from rnncourse.grader.setting.variants import seed_for
+from rnncourse.grader.submissions.times import format_time
 from rnnlib.files import write_atomically
 
 DRAFTS = "drafts"
@@ -72,7 +72,7 @@ def write_pages(folder: ClassFolder, assignment: Assignment, rows: Sequence[Grad
         "faults": faults(assignment, rows),
         "open_items": open_items(rows),
         "means": means,
-        "unisolated": unisolated.runs(folder, name),
+        "unisolated": unisolated_runs.runs(folder, name),
     }
     summary = folder.root / "reports" / f"{name}.html"
     write_atomically(summary, render_page("summary", assignment, rows=rows, graded=graded, **found))

@@ -8,12 +8,12 @@ from functools import cache
 
 import pytest
 
-from rnncourse.grader.commands import running
+from rnncourse.grader.authoring.assignment import read_assignment
+from rnncourse.grader.autograde import outcome
+from rnncourse.grader.autograde.sandbox import SandboxUnavailable, find_sandbox
+from rnncourse.grader.commands import autograder
 from rnncourse.grader.folder import SETTINGS, ClassFolder, init, write_json
-from rnncourse.grader.marking import outcome
-from rnncourse.grader.marking.sandbox import SandboxUnavailable, find_sandbox
 from rnncourse.grader.release import release
-from rnncourse.grader.setting.assignment import read_assignment
 
 from instructor import NAME, run, zipped
 from students import changed, solved_by_student
@@ -45,7 +45,7 @@ def remembered(monkeypatch):
         return dict(marks), used_torch
 
     monkeypatch.setattr(outcome, "score_code", score_once)
-    monkeypatch.setattr(running, "find_sandbox", lambda _: find_once())
+    monkeypatch.setattr(autograder, "find_sandbox", lambda _: find_once())
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rnncourse.grader.commands import marks
-from rnncourse.grader.handin.people import People
+from rnncourse.grader.submissions.people import People
 from rnnlib.cli import main
 
 from instructor import NAME, column, fill_sheet, run
@@ -20,7 +20,7 @@ def test_of_two_imports_at_once_the_second_waits_and_reports_the_clash(
     deliver({"one_11_701_a.ipynb": ["Mine."]})
     run("sheet", 1, "bound")
     mine, theirs = (fill_sheet("bound", tmp_path / f"{k}.csv", {"11": (k, "")}) for k in (8, 3))
-    statuses, is_waiting, take_back = [], threading.Event(), marks.sheets.import_sheet
+    statuses, is_waiting, take_back = [], threading.Event(), marks.marking_sheets.import_sheet
     second = threading.Thread(
         target=lambda: statuses.append(main(["class", "import", "1", str(theirs)]))
     )
@@ -31,7 +31,7 @@ def test_of_two_imports_at_once_the_second_waits_and_reports_the_clash(
             assert is_waiting.wait(120)
         return take_back(*arguments)
 
-    monkeypatch.setattr(marks.sheets, "import_sheet", start_the_second_first)
+    monkeypatch.setattr(marks.marking_sheets, "import_sheet", start_the_second_first)
     monkeypatch.setattr(
         "rnncourse.grader.folder.print", lambda *_, **__: is_waiting.set(), raising=False
     )

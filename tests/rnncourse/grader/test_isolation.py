@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rnncourse.grader.marking import sandbox as sandboxes
+from rnncourse.grader.autograde import sandbox as sandboxes
 from rnnlib.cli import main
 
 from instructor import NAME, column, draft, run, written
