@@ -82,10 +82,17 @@ def main(arguments: "list[str]") -> int:  # rnnlib needs Python 3.11 or newer: t
     if command == "site":
         return run_module("tools.site", *rest)
     if command in FOR_THE_COURSE_FOLDER:
-        return run_module("rnnlib", *arguments)
+        return run_module("rnnlib", *arguments, cwd=where_to_run())
     if command in FOR_THE_USERS_FILES:
         return run_module("rnnlib", *arguments, cwd=Path.cwd())
-    return run_module("rnnlib", "start", *arguments)
+    return run_module("rnnlib", "start", *arguments, cwd=where_to_run())
+
+
+def where_to_run() -> Path:
+    """Return the course folder that the terminal is in, or else the repository's folder."""
+    here, lessons = Path.cwd().resolve(), list((ROOT / "notebooks").glob("*.ipynb"))
+    present = sum((here / lesson.name).exists() for lesson in lessons)
+    return here if here != ROOT / "notebooks" and 2 * present > len(lessons) else ROOT
 
 
 def command_meant_by(word: str) -> str:

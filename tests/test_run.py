@@ -174,3 +174,15 @@ def test_a_folder_is_still_a_folder(machine):
     for word in ("course", "lessons", "rnn", "my-course", "./progres", "tests"):
         assert machine.run(word)[1][-1] == f"rnnlib start {word}"
     assert machine.run("progress") == (0, ["rnnlib progress"])
+
+
+@pytest.mark.parametrize("terminal, folder", [("mine", "mine"), ("notebooks", ""), ("other", "")])
+def test_inside_a_course_folder_a_command_acts_on_it(machine, monkeypatch, terminal, folder):
+    root, used = machine.script.ROOT, []
+    for name in ("mine/00_a.ipynb", "notebooks/00_a.ipynb", "other/notes.ipynb"):
+        (root / name).parent.mkdir()
+        (root / name).touch()
+    monkeypatch.chdir(root / terminal)
+    monkeypatch.setattr(machine.script, "run_module", lambda *_, cwd: used.append(cwd))
+    machine.run("restore", "9")
+    assert used == [root / folder]
