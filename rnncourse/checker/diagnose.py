@@ -35,7 +35,7 @@ def diagnose(exercise: Exercise, answer: Answer, cases: Sequence[Case] = ()) -> 
     if exercise.planted and _behaves_like(exercise, exercise.planted, trials):
         advice = "The bug is still in it. Gather your evidence, fix the code, and run it again."
         return Result(exercise.name, "waiting", [advice])
-    result = explain(exercise, answer, trials, may_draw=not cases)
+    result = explain(exercise, answer, trials, may_sample_cases=not cases)
     matches = [m for m in exercise.mistakes if _behaves_like(exercise, m, trials)]
     if len(matches) == 1:
         known = matches[0]

@@ -27,7 +27,7 @@ EDGE_CASES = {
 }
 
 
-def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_draw: bool) -> Result:
+def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_sample_cases: bool) -> Result:
     """Describe the simplest failure. An assignment's cases are given, so it may draw no more."""
     shown = min((trial for trial in trials if not trial.passed), key=_simplest_first)
     printed = shown.attempt.printed.rstrip()
@@ -35,7 +35,7 @@ def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_draw: b
     result = Result(exercise.name, "failed", arguments=arguments, printed=printed)
     if isinstance(shown.error, InvalidResult):
         return replace(result, sentences=[str(shown.error)])
-    retried = _retry_edge_cases(exercise, answer, trials) if may_draw else []
+    retried = _retry_edge_cases(exercise, answer, trials) if may_sample_cases else []
     context = [*_describe_edge_cases([*trials, *retried]), *_describe_call(arguments)]
     if shown.error:
         sentences = [*explain_error(shown.error, answer, exercise.reference), *context]

@@ -37,7 +37,7 @@ def has_linear_memory(cell: Cell, inputs: int) -> bool:
         return False
 
 
-def fast_answers(cell: Cell, xs: Tensor) -> Tensor:
+def fast_outputs(cell: Cell, xs: Tensor) -> Tensor:
     """Return what `answers` would, for a cell that `has_linear_memory`."""
     keeps, writes = _keep_and_write(cell, xs)
     c_prevs = [torch.zeros_like(writes[0])]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rnncourse.gates.linear_memory import fast_answers, has_linear_memory
+from rnncourse.gates.linear_memory import fast_outputs, has_linear_memory
 from rnnlib.cell import Cell
 from rnnlib.nn.cells import Weights
 from rnnlib.nn.task_cells import answers
@@ -34,15 +34,15 @@ def train_cells(
         for name in cells[0].params
     }
     like = stacked["W_out"]
-    chance = like.new_tensor([task.chance for task in tasks])
+    baseline_mse = like.new_tensor([task.chance for task in tasks])
     optimizer = torch.optim.Adam(stacked.values(), lr=LEARNING_RATE, betas=BETAS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.05, updates)
     input_size = tasks[0].sample(1, seed)[0].shape[-1]
-    run = fast_answers if has_linear_memory(cells[0], input_size) else answers
+    run = fast_outputs if has_linear_memory(cells[0], input_size) else answers
 
-    def squared_error(p: Weights, inputs: Tensor, targets: Tensor, scored: Tensor) -> Tensor:
+    def squared_error(p: Weights, inputs: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         y = run(replace(cells[0], params=p), inputs)
-        return (scored * (y - targets) ** 2).sum() / scored.sum()
+        return (mask * (y - targets) ** 2).sum() / mask.sum()
 
     def squared_errors(*parts: Tensor) -> Tensor:
         try:
@@ -54,7 +54,7 @@ def train_cells(
     for _ in range(updates):
         batches = [task.sample(BATCH_SIZE, rng) for task, rng in zip(tasks, rngs, strict=True)]
         parts = [torch.from_numpy(np.stack(part)).to(like) for part in zip(*batches, strict=True)]
-        errors = squared_errors(*parts) / chance
+        errors = squared_errors(*parts) / baseline_mse
         optimizer.zero_grad()
         errors.sum().backward()
         _clip_each([weights.grad for weights in stacked.values() if weights.grad is not None])

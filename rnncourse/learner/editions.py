@@ -15,8 +15,8 @@ from rnncourse.errors import CourseError
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
 
-# A copy carries its original cells in its metadata. Those made by ef61031 and d909637 do not, so
-# this file holds them: {file name: {edition: cells}}. It never needs another entry.
+# A copy carries its original cells in its metadata. Those of versions 0.1 and 0.2 do not, so this
+# file holds them: {file name: {edition: cells}}. It never needs another entry.
 _EARLY_EDITIONS = Path(__file__).with_name("early_editions.json.gz")
 _LEARNERS_TAGS = ("exercise", "first-sitting")
 

@@ -31,7 +31,7 @@ class Model(Protocol):
         """The number of units in all layers, as far as that is known before a run."""
 
     @property
-    def has_control(self) -> bool:
+    def can_reinitialise(self) -> bool:
         """Whether `untrained` can redraw all of its weights."""
 
     def refreshed(self) -> "Model":

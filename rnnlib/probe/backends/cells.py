@@ -50,7 +50,7 @@ class CellModel:
         return self.network.hidden_size * sum(map(len, self.network.layers))
 
     @property
-    def has_control(self) -> bool:
+    def can_reinitialise(self) -> bool:
         """Whether the step takes all its weights from `params`, as far as a trial can tell."""
         if not self.is_custom:
             return True
@@ -152,7 +152,7 @@ class CellModel:
         network = self.network.with_weights(
             lambda weights: cast_like(rng.uniform(-limit, limit, tuple(weights.shape)), weights)
         )
-        if not self.has_control:
+        if not self.can_reinitialise:
             raise ValueError(
                 "This cell's step uses weights that it does not take from its params, so no "
                 "untrained control can be made. Read every weight from p, or write it as a "

@@ -33,7 +33,7 @@ PREFIX_STEPS = 60_000  # in all the prefixes of one input, for a model that answ
 class ModuleModel:
     """A module, and what trial runs have shown of it."""
 
-    cells, has_control = None, True
+    cells, can_reinitialise = None, True
 
     def __init__(self, runner: ModuleRunner, tokenizer: Tokenizer | None) -> None:
         self._runner, self._tokenizer, self._is_settled = runner, tokenizer, False
@@ -50,7 +50,7 @@ class ModuleModel:
         return self
 
     def inputs(self, given: Any) -> Inputs:
-        """Read `given` in the way in which the model's first layer turns out to."""
+        """Return `given` as a text or a series, with its tokens and time axis found by trial."""
         runner, tokenizer, layouts = self._runner, self._tokenizer, LAYOUTS[self._batch_first]
         if tokenizer is None:
             return choose_layout(runner, series_in(given, self._batch_first), layouts)
@@ -96,7 +96,7 @@ class ModuleModel:
             f"This is module={runner.module!r}, of {[*batches]}.": len(batches) > 1,
             f"It read {count} separate sequences, and this is the last.": count > 1,
             "These are ids. To see a text, give it with encoder=.": is_ids and not inputs.tokens,
-            behaviour.no_prefixes: behaviour.time_axis is None,
+            behaviour.prefix_error: behaviour.time_axis is None,
         }
         notice = " ".join(text for text, applies in notices.items() if text and applies)
         traces = [each if each.lengths is None else each.sequence(0) for each in result.traces]
@@ -190,7 +190,7 @@ class ModuleModel:
         rows[-1] = whole.ravel()
         budget = PREFIX_STEPS // (10 if run.edits else 1)  # an edited run goes step by step
         tried = {*range(0, count, 1 + count**2 // (2 * budget)), *(e.position for e in run.edits)}
-        for t in () if behaviour.no_prefixes else sorted(tried - {count - 1}, reverse=True):
+        for t in () if behaviour.prefix_error else sorted(tried - {count - 1}, reverse=True):
             try:
                 rows[t] = self._runner.output(run.inputs[: t + 1], run.edits, snapshot).ravel()
             except INPUT_ERRORS:  # too short for this model, as the NaN will show

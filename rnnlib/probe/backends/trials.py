@@ -15,7 +15,7 @@ NOT_REPEATABLE = (
     "Two identical runs of this model differ: it keeps state or draws random numbers outside the "
     "module. So there are no edits, gradients or earlier outputs, which need a second run."
 )
-Reading = TypeVar("Reading", Text, Series)
+Candidate = TypeVar("Candidate", Text, Series)
 
 
 class Behaviour(NamedTuple):
@@ -23,14 +23,14 @@ class Behaviour(NamedTuple):
 
     is_repeatable: bool = True
     time_axis: int | None = None  # of the output, if it has one
-    no_prefixes: str = ""  # why it cannot be run on the start of an input, if it cannot
+    prefix_error: str = ""  # why it cannot be run on the start of an input, if it cannot
     misalignment: str = ""  # why its steps are not the input's, though they are as many
 
 
 def choose_layout(
-    runner: ModuleRunner, readings: Sequence[Reading], layouts: Sequence[str]
-) -> Reading:
-    """Set the layout, and return the reading, with which the first layer gets each step in turn."""
+    runner: ModuleRunner, candidates: Sequence[Candidate], layouts: Sequence[str]
+) -> Candidate:
+    """Infer the order of the axes, from what the first layer receives. Set `runner.layout`."""
 
     def received(inputs: Inputs) -> tuple[int, int] | None:
         if isinstance(result := runner.attempt(inputs), Exception):
@@ -39,9 +39,9 @@ def choose_layout(
         batch = next(iter(result.recording.batches.values()))[-1]
         return len(batch), batch.size
 
-    fits: dict[tuple[bool, ...], tuple[Reading, str]] = {}
+    fits: dict[tuple[bool, ...], tuple[Candidate, str]] = {}
     errors: list[Exception] = []
-    for inputs, runner.layout in product(readings, layouts):
+    for inputs, runner.layout in product(candidates, layouts):
         own, sample = getattr(inputs, "layout", "t"), inputs[:TRIAL_STEPS]
         if runner.call or "b" in own:  # it is already as the model takes it
             is_possible = runner.layout == own
@@ -72,19 +72,19 @@ def examine(runner: ModuleRunner, inputs: Inputs) -> Behaviour | None:
     inputs = inputs[:TRIAL_STEPS]
     whole, again = (runner.record(runner.forward(inputs)) for _ in range(2))
     if not are_equal(whole, again):
-        return Behaviour(is_repeatable=False, no_prefixes=NOT_REPEATABLE)
+        return Behaviour(is_repeatable=False, prefix_error=NOT_REPEATABLE)
     if (count := len(inputs)) == 1 or whole.traces[0].shape[0] != count:
         return None
     if isinstance(shorter := runner.attempt(inputs[:-1]), Exception):
         why = f"The model takes no shorter input, so it has only its last output ({shorter})."
-        return Behaviour(time_axis=_axis_moved_by_last_step(runner, inputs, whole), no_prefixes=why)
+        return Behaviour(time_axis=_axis_moved_by_last_step(runner, inputs, whole), prefix_error=why)
     pairs = list(zip(whole.shape, shorter.shape, strict=False))
     axis = pairs.index((count, count - 1)) if (count, count - 1) in pairs else None
     why = "Its output's size depends on the input's length, so only the last is shown."
     found = Behaviour(True, axis, why * (whole.shape != shorter.shape))
     if shorter.traces[0].shape[0] != count - 1:
         return found._replace(misalignment="The layer's steps do not follow the input's")
-    if not _begins(whole, shorter) and _begins(whole, runner.attempt(inputs[1:])):
+    if not _is_prefix(whole, shorter) and _is_prefix(whole, runner.attempt(inputs[1:])):
         return found._replace(misalignment="The layer reads from the end")
     return found
 
@@ -96,7 +96,7 @@ def are_equal(a: RecordedRun, b: RecordedRun) -> bool:
     return all(x is y or np.array_equal(x, y, equal_nan=True) for x, y in pairs)  # type: ignore[arg-type]
 
 
-def _begins(whole: RecordedRun, shorter: RecordedRun | Exception) -> bool:
+def _is_prefix(whole: RecordedRun, shorter: RecordedRun | Exception) -> bool:
     """Say whether a run that is one step shorter is the start of the whole one."""
     if isinstance(shorter, Exception):
         return False

@@ -1,6 +1,7 @@
 """Copying the weights of the known kinds of model, for the `cells` backend."""
 
 import copy
+import inspect
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -15,6 +16,13 @@ from rnnlib.scratch.rnn_steps import rnn_step
 
 def of_cell(cell: Cell, activation: str | None = None) -> CellNetwork:
     """Return a network of one cell."""
+    try:
+        inspect.signature(cell.step).bind("x", *cell.carries, "params")
+    except TypeError:
+        raise TypeError(
+            f"This Cell's step is called as step(x, {', '.join(cell.carries)}, params), which it "
+            'does not take. Name the signals that are its state, as in carries=["c"].'
+        ) from None
     network = CellNetwork([[cell]], activation=activation)
     return network.with_weights(lambda w: w.detach().clone() if hasattr(w, "detach") else w.copy())
 

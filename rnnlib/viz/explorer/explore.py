@@ -61,9 +61,9 @@ def explore(
             "next" if session.payload["guesses"] else "outputs" if session.outputs else "units"
         )
         views = ("text", "curves", "cell", output_view)
-    keeps_signal = signal is not None and "explain" in views
+    suppress_overlay = signal is not None and "explain" in views
     if signal is None and unit is None and layer == -1 and (named := session.payload["landmarks"]):
         signal, unit, layer = "c", named[0]["unit"], named[0]["layer"]
     signal = signal or ("h" if "h" in session.styles else session.traces[-1].memory)
     selection = {"signal": signal, "unit": unit or 0, "layer": layer, "position": position}
-    return Explorer(session, views=views, more=more, keeps_signal=keeps_signal, **selection)
+    return Explorer(session, views=views, more=more, suppress_overlay=suppress_overlay, **selection)

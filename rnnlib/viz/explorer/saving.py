@@ -30,7 +30,7 @@ def saved_session(session: Session, payload: dict[str, Any]) -> dict[str, Any]:
     if model:
         kept = {key: value for key, value in payload.items() if key not in _COMPUTED_IN_THE_PAGE}
         return saved | {"reading": kept}
-    can_search = bool(session.tokens and session.model.has_control)
+    can_search = bool(session.tokens and session.model.can_reinitialise)
     control = session.control() if can_search else []
     changes = {"canType": False, "canEdit": False, "questions": ["search"] * can_search}
     return saved | {

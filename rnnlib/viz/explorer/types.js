@@ -117,10 +117,16 @@
  */
 
 /**
+ * What can change. A new text, edit or layer is a new "reading".
+ * @typedef {"reading" | "signal" | "unit" | "position" | "views" | "text" | "problem" | "title"
+ *   | "width" | "stretch" | "marks" | "overlay" | "playing"} Change
+ */
+
+/**
  * What making a view returns. `changed("unit", "position")` tells whether either has changed.
  * @typedef {object} View
  * @property {HTMLElement} el
- * @property {(changed: (...names: string[]) => boolean) => void} update
+ * @property {(changed: (...names: Change[]) => boolean) => void} update
  */
 
 export {};

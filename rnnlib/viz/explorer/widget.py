@@ -48,8 +48,8 @@ class Explorer(SavableWidget):
     position = traitlets.Int().tag(sync=True, echo_update=False)  # -1 stays at the end
     views: Any = traitlets.List().tag(sync=True, echo_update=False)
     title = traitlets.Unicode().tag(sync=True)
-    more = traitlets.Bool().tag(sync=True)
-    keeps_signal = traitlets.Bool().tag(sync=True)  # Explain opens without painting over it
+    more = traitlets.Bool().tag(sync=True)  # whether there are buttons for the other views
+    suppress_overlay = traitlets.Bool().tag(sync=True)  # Explain leaves the text's colours alone
     edits: Any = traitlets.List(traitlets.Instance(Edit)).tag(
         sync=True,
         to_json=lambda edits, _widget: [_as_json(edit) for edit in edits],
@@ -178,7 +178,7 @@ class Explorer(SavableWidget):
     def _publish(self) -> None:
         edits = [_as_json(edit) for edit in self._session.edits]
         self._serial += 1
-        # The browser compares old and new from the last key back, and this spares it the rest.
+        # `serial` goes last, so that the browser's equality check exits early.
         reading = self._session.payload | {"edits": edits, "serial": self._serial}
         with self.hold_sync():
             self.problem, self.reading = "", reading

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnncourse.gates import answers, random_vanilla_weights, random_weights
-from rnncourse.gates.linear_memory import fast_answers, has_linear_memory
+from rnncourse.gates.linear_memory import fast_outputs, has_linear_memory
 from rnnlib import Cell
 from rnnlib.nn import cells
 from rnnlib.nn.task_cells import reference_cell
@@ -32,7 +32,7 @@ def random_inputs(steps, seed):
 def test_answers_and_gradients_are_those_of_the_loop(gates, seed, units, steps):
     cell, xs = random_cell(gates, seed, units), random_inputs(steps, seed)
     assert has_linear_memory(cell, 3)
-    both = [run(cell, xs) for run in (fast_answers, answers)]
+    both = [run(cell, xs) for run in (fast_outputs, answers)]
     grads = [torch.autograd.grad(y.square().sum(), list(cell.params.values())) for y in both]
     torch.testing.assert_close(*zip(both, grads, strict=True), atol=1e-10, rtol=1e-10)
 
@@ -41,7 +41,7 @@ def test_gradients_match_finite_differences():
     p, xs = random_cell("ifo", 0, 2).params, random_inputs(5, 0)
 
     def run(*weights):
-        return fast_answers(reference_cell(dict(zip(p, weights, strict=True))), xs)
+        return fast_outputs(reference_cell(dict(zip(p, weights, strict=True))), xs)
 
     assert torch.autograd.gradcheck(run, tuple(p.values()))
 

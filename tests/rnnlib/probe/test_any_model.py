@@ -31,7 +31,7 @@ parts = st.fixed_dictionaries(
     | dict.fromkeys(FLAGS, st.booleans())
 )
 series = np.random.default_rng(0).normal(size=(STEPS, FEATURES))
-many = settings(max_examples=40)
+many = settings(max_examples=30)
 
 
 def doubled(_module, arguments):

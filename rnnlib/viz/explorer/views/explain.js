@@ -29,9 +29,9 @@ export function explainView(app) {
     ...(kind.update && { shares: "its contribution to this unit's memory" }),
     ...(app.canAsk("gradient") && { unit: "the gradient from this unit's memory" }),
     ...(app.canAsk("gradient") && guesses && { guess: "the gradient from the likeliest guess" }),
-    ...(app.model.get("keeps_signal") && { signal: "the chosen signal" }),
+    ...(app.model.get("suppress_overlay") && { signal: "the chosen signal" }),
   }, () => update(() => true));
-  if (app.model.get("keeps_signal")) mode.value = "signal";
+  if (app.model.get("suppress_overlay")) mode.value = "signal";
   const which = html("span");
   const [findings, caveat] = [html("div", { class: "writers", role: "status" }), note()];
 

@@ -135,6 +135,7 @@ x = torch.zeros(5, 2, 3)
     ("call", "message"),
     [
         (lambda: trace(torch.nn.Linear(3, 4), x), "A Linear has no torch.nn.RNN"),
+        (lambda: trace(Cell(lambda x, c, p: {}, {"W": x[0]}), x), "carries="),
         (lambda: trace("lstm", x), "cannot run a str"),
         (lambda: trace(torch.nn.LSTM(3, 4), x, layer=1), "layer should be from 0 to 0"),
         (lambda: trace(torch.nn.LSTM(4, 4), x), r"\(time, batch, 4\), but has shape \(5, 2, 3\)"),

@@ -12,6 +12,7 @@ from rnnlib.probe import Edit
 from rnnlib.text import FERRY
 
 import lab
+from parrot_model import small_model
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
@@ -278,8 +279,13 @@ def test_awkward_text_stays_text_and_in_step(explorer, model):
     expect(explorer.locator("img, mjx-container")).to_have_count(0)
 
 
-def test_the_longest_text_scrolls_to_the_position_and_a_longer_is_refused(explorer):
-    longest = (FERRY * 7)[:20_000]
+@pytest.mark.parametrize("where", ["JupyterLab", "saved page"])
+def test_the_longest_text_scrolls_to_the_position_and_a_longer_is_refused(page, open_page, where):
+    longest, explorer = (FERRY * 7)[:20_000], page.locator(".rnnlib-explorer").first
+    if where == "saved page":  # which takes a quarter of a minute over this text with tolstoy
+        explorer = open_page(explore(small_model(), "a", views=["text"]))
+    for toggle in explorer.locator(".toggles [aria-pressed=true]").element_handles():
+        toggle.click()
     press(explorer, "Curves", "All units")
     explorer.get_by_label("Text to read").fill(longest)
     expect(explorer.locator(".where")).to_contain_text("position 19999", timeout=lab.PATIENCE_MS)
