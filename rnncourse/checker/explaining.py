@@ -27,7 +27,9 @@ EDGE_CASES = {
 }
 
 
-def explain(exercise: Exercise, answer: Answer, trials: list[Trial], may_sample_cases: bool) -> Result:
+def explain(
+    exercise: Exercise, answer: Answer, trials: list[Trial], may_sample_cases: bool
+) -> Result:
     """Describe the simplest failure. An assignment's cases are given, so it may draw no more."""
     shown = min((trial for trial in trials if not trial.passed), key=_simplest_first)
     printed = shown.attempt.printed.rstrip()

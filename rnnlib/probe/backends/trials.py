@@ -77,7 +77,9 @@ def examine(runner: ModuleRunner, inputs: Inputs) -> Behaviour | None:
         return None
     if isinstance(shorter := runner.attempt(inputs[:-1]), Exception):
         why = f"The model takes no shorter input, so it has only its last output ({shorter})."
-        return Behaviour(time_axis=_axis_moved_by_last_step(runner, inputs, whole), prefix_error=why)
+        return Behaviour(
+            time_axis=_axis_moved_by_last_step(runner, inputs, whole), prefix_error=why
+        )
     pairs = list(zip(whole.shape, shorter.shape, strict=False))
     axis = pairs.index((count, count - 1)) if (count, count - 1) in pairs else None
     why = "Its output's size depends on the input's length, so only the last is shown."
