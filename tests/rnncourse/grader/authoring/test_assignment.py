@@ -112,7 +112,6 @@ def test_a_unit_must_remember_for_as_long_as_the_handout_says(name, leaks, holds
 def test_a_solution_copied_from_another_class_fails(name, count):
     pairs = list(itertools.permutations(SECRETS[:5], 2))[:count]
     shares = [share(version(name, ours), solutions(name, theirs)) for ours, theirs in pairs]
-    print("SH", name, np.median(shares), max(shares))
     assert max(shares) < 1 and np.median(shares) < 0.35, sorted(shares)
 
 
