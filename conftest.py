@@ -11,8 +11,8 @@ from hypothesis import settings
 os.environ.update(
     OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1"
 )
-STARTUP = str(Path(__file__).parent / "tests/support/startup")
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")]))
+LEFT_OUT = str(Path(__file__).parent / "tests/support/left_out")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
 
 pytest_plugins = ["lesson_runs"]
 
@@ -51,4 +51,3 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 def pytest_collection_finish() -> None:
     """Spare each later garbage collection a walk through all that has been imported."""
     gc.freeze()
-    gc.set_threshold(100_000)
