@@ -49,7 +49,7 @@ check = Checks("a1_rnn.checks")
 r"""
 ## 1. One step
 
-The cell works out $a_t$ as the vanilla RNN does. It squashes that with a function $\varphi$, which is not tanh, and mixes the result with the old state:
+The cell works out $a_t$ as the vanilla RNN does. It passes that through an activation function $\varphi$, which is not tanh, and mixes the result with the old state:
 
 $$a_t = W x_t + U h_{t-1} + b \qquad\qquad h_t = DRAWN.keep \, h_{t-1} + DRAWN.leak \, \varphi(a_t) \qquad\qquad \varphi(a) = DRAWN.formula$$
 
@@ -80,7 +80,7 @@ Question(
         Mistake(
             "shares exchanged",
             "DRAWN.keep * h_prev + DRAWN.leak * => DRAWN.leak * h_prev + DRAWN.keep *",
-            "The two shares are exchanged: the old state gets the one meant for the new.",
+            "The two factors are exchanged: the old state gets the one meant for the new.",
         ),
         Mistake(
             "U not transposed",
@@ -93,12 +93,12 @@ Question(
         Mistake(
             "tanh",
             "= DRAWN.squash => = np.tanh(a)",
-            "You squash with tanh. This cell has a function of its own.",
+            "You use tanh. This cell has an activation function of its own.",
         ),
         Mistake(
             "vanilla step",
             "DRAWN.keep * h_prev + DRAWN.leak * squashed => np.tanh(a)",
-            "This is the vanilla RNN's step. It keeps no share of the old state.",
+            "This is the vanilla RNN's step. It keeps no part of the old state.",
         ),
     ],
 )
@@ -174,7 +174,7 @@ Question(
 r"""
 ## 3. A loss that cares most about the end
 
-We want each state to match a target $y_t$, and the later steps matter more. With $T$ steps, numbered from 1, and $B$ examples in the batch,
+We want each state to match a target $y_t$, and the earlier steps are *discounted*, so that they matter less. With $T$ steps, numbered from 1, and $B$ examples in the batch,
 
 $$L = \frac{1}{B} \sum_{t=1}^{T} DRAWN.fade^{\,T-t} \sum_{\text{examples}} \tfrac{1}{2} \, \lVert h_t - y_t \rVert^2$$
 
@@ -228,7 +228,7 @@ Question(
 r"""
 ## 4. Back through one step
 
-You are given `dh`, the gradient of the loss with respect to the step's result. Return the gradients with respect to `x`, to `h_prev`, and to each weight. Work it out on paper first. You will need the slope of $\varphi$, and so $a_t$, which you can compute again. Count the routes by which $h_{t-1}$ reaches $h_t$.
+You are given `dh`, the gradient of the loss with respect to the step's result. Return the gradients with respect to `x`, to `h_prev`, and to each weight. Work it out on paper first. You will need the derivative of $\varphi$, and so $a_t$, which you can compute again. Count the routes by which $h_{t-1}$ reaches $h_t$.
 """
 
 
@@ -261,7 +261,7 @@ Question(
         Mistake(
             "leak left out",
             "DRAWN.leak * dh * => dh *",
-            "The squashed value was scaled on its way into `h`, and your gradient is not.",
+            "The activation was scaled on its way into `h`, and your gradient is not.",
         ),
         Mistake(
             "U transposed",
@@ -271,19 +271,19 @@ Question(
         Mistake(
             "bias averaged",
             "da.sum( => da.mean(",
-            "The bias's gradient is averaged over the batch. Each example's share should add.",
+            "The bias's gradient is averaged over the batch. The examples' contributions add.",
         ),
     ],
     mistakes=[
         Mistake(
             "slope of tanh",
             "= DRAWN.slope => = 1 - np.tanh(a) ** 2",
-            "You use the slope of tanh. This cell squashes with another function.",
+            "You use the derivative of tanh. This cell has another activation function.",
         ),
         Mistake(
             "value for slope",
             "= DRAWN.slope => = DRAWN.squash",
-            "You multiply by the squashed value, where its slope belongs.",
+            "You multiply by the activation itself, where its derivative belongs.",
         ),
     ],
 )
@@ -341,7 +341,7 @@ Question(
         Mistake(
             "shares overwritten",
             "+= shares => = shares",
-            "Each step overwrites the weights' gradients. Their shares should add.",
+            "Each step overwrites the weights' gradients. Their contributions should add.",
         ),
         Mistake(
             "h0 forgotten",
@@ -418,7 +418,7 @@ Question(
         Mistake(
             "slopes on the columns",
             "slope[:, None] => slope",
-            "Your slopes scale the columns of `U`. Unit `j` is squashed last, so they scale rows.",
+            "You scale the columns of `U`. Each derivative belongs to a new unit, and so to a row.",
         ),
         Mistake(
             "product reversed",
@@ -447,7 +447,7 @@ Question(
 
 # %% [markdown]
 r"""
-The next cell runs your cell on noise, with five random orthogonal matrices for `U`, each at three gains. One more curve is for `U = 0`. The last few steps back are the first of the run, where the state is still small and the slopes are steep.
+The next cell runs your cell on noise, with five random orthogonal matrices for `U`, each at three gains. One more curve is for `U = 0`. The last few steps back are the first of the run, where the state is still small and the derivative of $\varphi$ is near 1.
 """
 
 # %%
@@ -480,14 +480,14 @@ if check.ready("leaky_step", "furthest_reach"):
 r"""
 ## 7. A bound
 
-Write $J_t$ in terms of $U$ and the slopes of $\varphi$. Show that if $U$ is orthogonal, no gradient can grow on its way back, whatever the inputs. Write $\lVert A \rVert$ for the largest singular value. That is 1 for an orthogonal matrix, and the size of the largest entry for a diagonal one. You may use that $\lVert A + B \rVert \le \lVert A \rVert + \lVert B \rVert$ and $\lVert AB \rVert \le \lVert A \rVert \lVert B \rVert$. Does the same argument show that a gradient cannot vanish?
+Write $J_t$ in terms of $U$ and the derivative of $\varphi$. Show that if $U$ is orthogonal, no gradient can grow on its way back, whatever the inputs. Write $\lVert A \rVert$ for the largest singular value. That is 1 for an orthogonal matrix, and the size of the largest entry for a diagonal one. You may use that $\lVert A + B \rVert \le \lVert A \rVert + \lVert B \rVert$ and $\lVert AB \rVert \le \lVert A \rVert \lVert B \rVert$. Does the same argument show that a gradient cannot vanish?
 
-*Rubric: the Jacobian, 3 points. The bound, with its reason about the slope, 4. Vanishing, 3.*
+*Rubric: the Jacobian, 3 points. The bound, with its reason about the derivative, 4. Vanishing, 3.*
 """
 
 # %% [markdown] written="bound" points=10
 r"""
-$J_t = DRAWN.keep \, I + DRAWN.leak \, D_t U$, where $D_t$ is diagonal and holds $\varphi'(a_t)$. The slope lies in $(0, 1]$, so $\lVert D_t \rVert \le 1$, and $\lVert U \rVert = 1$. Hence $\lVert J_t \rVert \le DRAWN.keep + DRAWN.leak = 1$, and a product of such matrices also has a norm of at most 1. That is an upper bound only. Where the units saturate, $D_t$ is near 0, and the gradient shrinks by DRAWN.keep at every step.
+$J_t = DRAWN.keep \, I + DRAWN.leak \, D_t U$, where $D_t$ is diagonal and holds $\varphi'(a_t)$. That derivative lies in $(0, 1]$, so $\lVert D_t \rVert \le 1$, and $\lVert U \rVert = 1$. Hence $\lVert J_t \rVert \le DRAWN.keep + DRAWN.leak = 1$, and a product of such matrices also has a norm of at most 1. That is an upper bound only. Where the units saturate, $D_t$ is near 0, and the gradient shrinks by DRAWN.keep at every step.
 """
 
 # %% [markdown]

@@ -228,7 +228,7 @@ Question(
         Mistake(
             "never restarts",
             '0 if letter == "DRAWN.one" else => ',
-            "The count never starts again. Which gate can wipe the cell?",
+            "The count never starts again. Which gate can erase the cell state?",
         ),
         Mistake(
             "counts every letter",
@@ -252,7 +252,7 @@ def timer_weights():
     ### BEGIN SOLUTION
     return {
         "W_f": {"DRAWN.four": -40},
-        "b_f": np.log(0.8 / 0.2),  # a gate of 0.8, so that the memory fades at a known rate
+        "b_f": np.log(0.8 / 0.2),  # a gate of 0.8, so that the memory decays at a known rate
         "b_i": 20,
         "W_c": {"DRAWN.four": 20},
         "b_o": 20,

@@ -47,7 +47,7 @@ from rnnlib.scratch import sigmoid
 
 
 def phi(a):
-    """This cell's squashing function, in place of tanh."""
+    """This cell's activation function, in place of tanh."""
     return DRAWN.squash
 
 
@@ -125,7 +125,7 @@ Question(
             "1 - DRAWN.most * => 1 -",
             "Your two gates add up to 1. Here the second has a factor in it.",
         ),
-        Mistake("tanh", "phi( => np.tanh(", "You squash with tanh, and not with this cell's own."),
+        Mistake("tanh", "phi( => np.tanh(", "You use tanh in place of this cell's own `phi`."),
         Mistake("tanh at the end", "phi(c) => np.tanh(c)", "On the way out, you use tanh."),
     ],
     mistakes=[
@@ -192,13 +192,13 @@ Question(
 r"""
 ## 3. The direct path
 
-In the plain LSTM, the slope of $c_t$ with respect to $c_{t-1}$, with $h_{t-1}$ held fixed, is just $\F_t$. Here the old cell state also moves $\F_t$ and $\I_t$. Work out that slope, for each unit. `s` is the dict that the step returned.
+In the plain LSTM, the derivative of $c_t$ with respect to $c_{t-1}$, with $h_{t-1}$ held fixed, is just $\F_t$. Here the old cell state also moves $\F_t$ and $\I_t$. Work out that derivative, for each unit. `s` is the dict that the step returned.
 """
 
 
 # %% tags=["answer"]
 def direct_slope(c_prev, s, p):
-    """Return the slope of c with respect to c_prev, (batch, hidden)."""
+    """Return the derivative of c with respect to c_prev, (batch, hidden)."""
     ### BEGIN SOLUTION
     free = s["DRAWN.free"]
     dc_dfree = c_prev - DRAWN.most * s["g"]  # if DRAWN.forget_is_free
@@ -221,7 +221,7 @@ TIED_GATE_MISSED = Mistake(
 TIED_GATE_SIGN = Mistake(
     "tied gate's sign",
     "- DRAWN.most * => + DRAWN.most *",
-    "When one of the coupled gates rises, the other falls. Your two shares have the same sign.",
+    "When one of the coupled gates rises, the other falls. Your two terms have the same sign.",
 )
 TIED_GATE_FACTOR = Mistake(
     "tied gate's factor",
@@ -233,28 +233,28 @@ Question(
     direct_slope,
     10,
     lambda d: finished_step(d)[2:],
-    outputs="slope",
+    outputs="derivative",
     slips=[TIED_GATE_MISSED, TIED_GATE_SIGN, TIED_GATE_FACTOR],
     mistakes=[
         Mistake(
             "forget gate alone",
             "+ dc_dfree => + 0 * dc_dfree",
-            "That is the plain LSTM's slope. It leaves out the peephole.",
+            "That is the plain LSTM's derivative. It leaves out the peephole.",
         ),
     ],
 )
 
 # %% [markdown]
 r"""
-## 4. A slope from a value
+## 4. A derivative from a value
 
-The step keeps $\G_t$, but not the sum that it was made from. For tanh that is enough, because its slope is $1 - y^2$ where its value is $y$. Find the like for $\varphi$: differentiate it, and then write the result in terms of $y = \varphi(a)$.
+The step keeps $\G_t$, but not the sum that it was made from. For tanh that is enough, because its derivative is $1 - y^2$ where its value is $y$. Do the same for $\varphi$: differentiate it, and then write the result in terms of $y = \varphi(a)$.
 """
 
 
 # %% tags=["answer"]
 def phi_slope(y):
-    """Return the slope of phi at the place where its value is y."""
+    """Return the derivative of phi at the place where its value is y."""
     ### BEGIN SOLUTION
     return DRAWN.slope
     ### END SOLUTION
@@ -265,7 +265,7 @@ Question(
     phi_slope,
     5,
     lambda d: (phi(2 * d.normal(d.batch, d.hidden)),),
-    outputs="slope",
+    outputs="derivative",
     slips=[
         Mistake(
             "slope at the input",
@@ -273,7 +273,7 @@ Question(
             "You take `y` for the input of `phi`. It is already the output.",
         ),
     ],
-    mistakes=[Mistake("slope of tanh", "DRAWN.slope => 1 - y**2", "That is the slope of tanh.")],
+    mistakes=[Mistake("slope of tanh", "DRAWN.slope => 1 - y**2", "That is tanh's derivative.")],
 )
 
 # %% [markdown]
@@ -319,7 +319,7 @@ Question(
         Mistake(
             "slope given the input",
             'phi_slope(shown) => phi_slope(s["c"])',
-            "`phi_slope` takes the squashed value, and you give it `c` itself.",
+            "`phi_slope` takes the result of `phi`, and you give it `c` itself.",
         ),
     ],
 )
@@ -379,7 +379,7 @@ Question(
             "output peephole in dc_prev",
             'dc_prev + da_o * p["v_o"] => dc_prev',  # if not DRAWN.peeps_new
             'dc_prev = dc * => dc_prev = da_o * p["v_o"] + dc *',  # if DRAWN.peeps_new
-            "`dc_prev` gets a share from the output gate only if that gate looked at the old state.",
+            "`dc_prev` gets a term from the output gate only if that gate looked at the old state.",
         ),
         Mistake(
             "v_o from the other state",
@@ -439,7 +439,7 @@ Question(
         Mistake(
             "c0 averaged",
             ".sum(axis=0) => .mean(axis=0)",
-            "Every example used `c0`, so their shares add. You average them.",
+            "Every example used `c0`, so their contributions add. You average them.",
         ),
     ],
     mistakes=[
@@ -463,12 +463,12 @@ if check.ready("variant_forward", "variant_backward"):
     shapes = {"W": (4, 3), "U": (4, 4), "b": 4, "v": 4, "c": 4}
     names = [f"{kind}_{part}" for part in ("DRAWN.free", "c", "o") for kind in "WUb"]
     trial = {n: rng.normal(size=shapes[n[0]]) for n in [*names, "v_DRAWN.free", "v_o", "c0"]}
-    inputs, slopes = rng.normal(size=(5, 2, 3)), rng.normal(size=(5, 2, 4))
+    inputs, trial_dhs = rng.normal(size=(5, 2, 3)), rng.normal(size=(5, 2, 4))
 
     def trial_loss(p):
-        return np.sum(slopes * np.stack([s["h"] for s in variant_forward(inputs, p)]))
+        return np.sum(trial_dhs * np.stack([s["h"] for s in variant_forward(inputs, p)]))
 
-    found = variant_backward(slopes, inputs, variant_forward(inputs, trial), trial)[1]
+    found = variant_backward(trial_dhs, inputs, variant_forward(inputs, trial), trial)[1]
     errors_found = gradient_errors(trial_loss, trial, found)
     print({name: f"{error:.0e}" for name, error in errors_found.items()})
     assert max(errors_found.values()) < 1e-6
@@ -492,14 +492,14 @@ At one extreme $i = 0$ and $f = 1$: keep. At the other $i = 1$ and $f = 1 - DRAW
 r"""
 ## 9. What peepholes buy, and risk
 
-Describe a situation in which a gate needs to know the cell state, and cannot learn it from $h_{t-1}$. Then use your answer to question 3: give values for one unit at which the direct slope is above 1, and say what that changes about the argument of lesson 11.
+Describe a situation in which a gate needs to know the cell state, and cannot learn it from $h_{t-1}$. Then use your answer to question 3: give values for one unit at which the derivative along the direct path is above 1, and say what that changes about the argument of lesson 11.
 
 *Rubric: the situation, 4 points. Values that work, 3. The consequence, 3.*
 """
 
 # %% [markdown] written="peepholes" points=10
 r"""
-While the output gate is shut, $h$ is 0 whatever the cell holds. A unit that must stay silent until its count reaches a level cannot tell when to open, unless a gate sees $c$. For the slope, put the free gate at 0.5, where the sigmoid's slope is 0.25, with $c_{t-1} = 0$ and $g = 0.5$. The peephole term is then a fixed multiple of $v$, so a $v$ of size 20 and the right sign takes the total above 1. In the plain LSTM the direct path is a product of numbers below 1, and can only shrink a gradient. With peepholes that path can explode too.
+While the output gate is shut, $h$ is 0 whatever the cell holds. A unit that must stay silent until its count reaches a level cannot tell when to open, unless a gate sees $c$. For the derivative, put the free gate at 0.5, where the sigmoid's derivative is 0.25, with $c_{t-1} = 0$ and $g = 0.5$. The peephole term is then a fixed multiple of $v$, so a $v$ of size 20 and the right sign takes the total above 1. In the plain LSTM the direct path is a product of numbers below 1, and can only shrink a gradient. With peepholes that path can explode too.
 """
 
 # %% [markdown]

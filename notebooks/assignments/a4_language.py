@@ -32,7 +32,7 @@ r"""
 
 **Does a network know how far it is into a word, and does it use what it knows?**
 
-You will finish a small language model in NumPy, train it on Python's manual, and sample from it. Then you will investigate its cells with two tools that the lessons did not use: a linear probe, and a knock-out.
+You will finish a small language model in NumPy, train it on Python's manual, and sample from it. Then you will investigate its cells with two tools that lesson 13 did not use: a linear probe, and an ablation.
 
 *About three hours, after lesson 13. 100 points. Training takes under a minute.*
 
@@ -159,9 +159,9 @@ Question(
         Mistake(
             "repeats counted once",
             "np.add.at(dE, ids, dxs) => dE[ids] += dxs",
-            "A character that occurs twice gets only one of its shares, as with `dE[ids] += dxs`.",
+            "A character that occurs twice gets only one of its gradients, as with `dE[ids] += dxs`.",
         ),
-        Mistake("scale left out", "DRAWN.scale * => ", "The logits' share lacks their factor."),
+        Mistake("scale left out", "DRAWN.scale * => ", "The logits' term lacks their factor."),
     ],
     mistakes=[
         Mistake("input only", "DRAWN.scale * => 0 *", "Only the use of `E` as input is counted."),
@@ -204,19 +204,19 @@ if check.ready("smoothed_loss", "tied_gradient"):
 r"""
 ## 3. Sampling from the nucleus
 
-Top-k keeps a fixed number of characters. *Nucleus* sampling keeps a fixed amount of probability. First divide the logits by a temperature of DRAWN.temperature, and take the softmax. Then keep the smallest set of likeliest characters whose chances add up to at least DRAWN.mass. Give the others 0, and scale the kept ones so that they add up to 1.
+Top-k keeps a fixed number of characters. *Nucleus* sampling keeps a fixed amount of probability. First divide the logits by a temperature of DRAWN.temperature, and take the softmax. Then keep the smallest set of likeliest characters whose probabilities add up to at least DRAWN.mass. Give the others 0, and scale the kept ones so that they add up to 1.
 """
 
 
 # %% tags=["answer"]
 def nucleus(logits):
-    """`logits` is (tokens,). Return an array of the chances, in the same order."""
+    """`logits` is (tokens,). Return an array of the probabilities, in the same order."""
     ### BEGIN SOLUTION
-    chances = softmax(logits / DRAWN.temperature)
-    order = np.argsort(-chances)
-    before = np.cumsum(chances[order]) - chances[order]
-    chances[order[before >= DRAWN.mass]] = 0
-    return chances / chances.sum()
+    probs = softmax(logits / DRAWN.temperature)
+    order = np.argsort(-probs)
+    before = np.cumsum(probs[order]) - probs[order]
+    probs[order[before >= DRAWN.mass]] = 0
+    return probs / probs.sum()
     ### END SOLUTION
 
 
@@ -225,19 +225,19 @@ Question(
     nucleus,
     10,
     lambda d: (d.data(4 * d.inputs + d.hidden),),
-    outputs="chances",
+    outputs="probs",
     slips=[
         Mistake(
             "stops one short",
-            ") - chances[order] => ) * (order != order[0])",
-            "You drop the character that takes the total past the mark. It belongs in the set.",
+            ") - probs[order] => ) * (order != order[0])",
+            "You drop the character that takes the total past the threshold. It belongs in the set.",
         ),
-        Mistake("not rescaled", " / chances.sum() => ", "The kept chances do not add up to 1."),
+        Mistake("not rescaled", " / probs.sum() => ", "The kept probabilities do not add up to 1."),
         Mistake("no temperature", " / DRAWN.temperature => ", "The temperature is not applied."),
         Mistake(
             "left sorted",
-            "return chances / => return chances[order] /",
-            "Your chances are in sorted order. Each must go back to its own character's place.",
+            "return probs / => return probs[order] /",
+            "Your probabilities are sorted. Each must go back to its own character's place.",
         ),
     ],
 )
@@ -352,11 +352,11 @@ Question(
 
 # %% [markdown]
 r"""
-## 6. A knock-out
+## 6. An ablation
 
-A probe shows that something can be read, and not that the network reads it. To find what a unit is worth, take it away. For each unit in turn, replace its column of `hs` by that column's **DRAWN.stand_in** over time, make the logits `DRAWN.scale * hs @ E.T`, and measure the plain mean cross-entropy with `softmax_loss(logits, targets)`.
+A probe shows that something can be read, and not that the network reads it. To find what a unit is worth, take it away, which is called an *ablation*. For each unit in turn, replace its column of `hs` by that column's **DRAWN.stand_in** over time, make the logits `DRAWN.scale * hs @ E.T`, and measure the plain mean cross-entropy with `softmax_loss(logits, targets)`.
 
-`hs` is `(time, hidden)`, `E` is `(tokens, hidden)`, and `targets` is `(time,)`. Return how much each knock-out raises the loss.
+`hs` is `(time, hidden)`, `E` is `(tokens, hidden)`, and `targets` is `(time,)`. Return how much each ablation raises the loss.
 """
 
 
@@ -389,7 +389,7 @@ Question(
         Mistake(
             "damage piles up",
             ["rises = [] => rises, kept = [], hs.copy()", "= hs.copy() => = kept"],
-            "Each unit stays knocked out while you test the next. Start from a fresh copy.",
+            "Each unit stays ablated while you test the next. Start from a fresh copy.",
         ),
         Mistake(
             "set to zero",
@@ -408,7 +408,7 @@ Question(
 
 # %% [markdown]
 r"""
-Now the investigation. Each model reads 6,000 characters that it has not seen. We probe its cell states, with all the units and with the best single one, and knock out each of its outputs.
+Now the investigation. Each model reads 6,000 characters that it has not seen. We probe its cell states, with all the units and with the best single one, and ablate each of its outputs.
 """
 
 # %%
@@ -416,7 +416,7 @@ tools = ("place_in_word", "linear_probe", "knock_out")
 if check.ready("smoothed_loss", "tied_gradient", *tools):
     passage = held_out[:6001]
     ids, places, costs, found = vocabulary.encode(passage), place_in_word(passage[:-1]), {}, {}
-    print("model       loss   probe, all units   best unit alone   that unit's knock-out")
+    print("model       loss   probe, all units   best unit alone   that unit's ablation")
     for name, (lstm, E) in models.items():
         run = trace(lstm, E[ids[None, :-1]])
         cs, hs = run["c"][:, 0], run["h"][:, 0]
@@ -432,7 +432,7 @@ if check.ready("smoothed_loss", "tied_gradient", *tools):
             {name: np.sort(rises)[::-1] for name, rises in costs.items()},
             x="units, from the most missed to the least",
             y="rise in loss (nats)",
-            caption="What it costs to knock out each unit, in each of the three models.",
+            caption="What it costs to ablate each unit, in each of the three models.",
         )
     )
 
@@ -447,35 +447,35 @@ Quote your table. A colleague sees only the first row, and writes: "Training has
 
 # %% [markdown] written="probe" points=10
 r"""
-The untrained LSTM already scores well above 0, so only the gap between it and the trained ones is due to training, and the two seeds show how much of that gap may be chance. A random LSTM keeps a fading trace of each recent character, spaces included, and a fitted sum can turn the age of the last space into a rough count. The probe does that work, not the network. A claim that fits: the place in a word can be read from the cell states, better or worse by the quoted amount after training. (Mark against the student's own table.)
+The untrained LSTM already scores well above 0, so only the gap between it and the trained ones is due to training, and the two seeds show how much of that gap may be chance. A random LSTM keeps a decaying trace of each recent character, spaces included, and a fitted sum can turn the age of the last space into a rough count. The probe does that work, not the network. A claim that fits: the place in a word can be read from the cell states, better or worse by the quoted amount after training. (Mark against the student's own table.)
 """
 
 # %% [markdown]
 r"""
 ## 8. Is it used?
 
-For each seed, compare the knock-out of the best unit with the others in the plot. Whether its rise is large or small, it cannot settle whether the network uses the place in a word. Give two reasons. One should concern what our knock-out leaves untouched. Propose a better test, with its control.
+For each seed, compare the ablation of the best unit with the others in the plot. Whether its rise is large or small, it cannot settle whether the network uses the place in a word. Give two reasons. One should concern what our ablation leaves untouched. Propose a better test, with its control.
 
 *Rubric: the comparison, 2 points. Two reasons, 4. A test and a control, 4.*
 """
 
 # %% [markdown] written="use" points=10
 r"""
-The comparison should place the unit's rise within the plotted range. First, the count is spread over many units, so others may make up for one, and a unit that is missed may be missed for another of its jobs. Second, we change only what the read-out sees: the true $h$ and $c$ still feed the next step, so any use through the recurrence goes unmeasured. A better test edits the cell state along the probe's $w$ in the middle of a word, runs on, and watches the chance of a space. Its control is an edit of the same size in random directions.
+The comparison should place the unit's rise within the plotted range. First, the count is spread over many units, so others may make up for one, and a unit that is missed may be missed for another of its jobs. Second, we change only what the output layer sees: the true $h$ and $c$ still feed the next step, so any use through the recurrence goes unmeasured. A better test edits the cell state along the probe's $w$ in the middle of a word, runs on, and watches the probability of a space. Its control is an edit of the same size in random directions.
 """
 
 # %% [markdown]
 r"""
 ## 9. Two ways to trim a guess
 
-Label smoothing acts in training, and the nucleus acts in sampling. Suppose that a context has only one possible next character, and that the model has learned its smoothed target perfectly. What is its plain cross-entropy there? How often would plain sampling, at temperature 1, go wrong there, and how often does your `nucleus`? Why must we not score held-out text with the nucleus's chances?
+Label smoothing acts in training, and the nucleus acts in sampling. Suppose that a context has only one possible next character, and that the model has learned its smoothed target perfectly. What is its plain cross-entropy there? How often would plain sampling, at temperature 1, go wrong there, and how often does your `nucleus`? Why must we not score held-out text with the nucleus's probabilities?
 
 *Rubric: the loss, 3 points. The two rates, 4. Scoring, 3.*
 """
 
 # %% [markdown] written="trimming" points=10
 r"""
-The model gives the true character $1 - DRAWN.smoothing$, so the loss is $-\log(1 - DRAWN.smoothing)$, about DRAWN.smoothing nats. Plain sampling goes wrong in a share DRAWN.smoothing of such places. The true character alone passes DRAWN.mass, so the nucleus never goes wrong there. But it gives most characters a chance of exactly 0, and one such character in the held-out text makes the loss infinite.
+The model gives the true character $1 - DRAWN.smoothing$, so the loss is $-\log(1 - DRAWN.smoothing)$, about DRAWN.smoothing nats. Plain sampling goes wrong in a fraction DRAWN.smoothing of such places. The true character alone passes DRAWN.mass, so the nucleus never goes wrong there. But it gives most characters a probability of exactly 0, and one such character in the held-out text makes the loss infinite.
 """
 
 # %% [markdown]

@@ -102,7 +102,7 @@ Question(
 r"""
 ## 2. Scaling that follows the level
 
-The demand drifts, so we scale each window by itself. Its centre is its **DRAWN.centre**. Its spread is the mean distance of its values from that centre, plus DRAWN.floor, so that a flat window does not divide by zero. Subtract the centre, and divide by the spread.
+The demand drifts, so we scale each window by itself. Its centre is its **DRAWN.centre**. Its spread is the *mean absolute deviation*, which is the mean distance of its values from that centre, plus DRAWN.floor, so that a flat window does not divide by zero. Subtract the centre, and divide by the spread.
 """
 
 
@@ -264,14 +264,14 @@ One good answer trains an LSTM of about 32 units on the scaled windows of the tr
 r"""
 ## 6. Where does the gain come from?
 
-Some of your skill may owe nothing to the LSTM. Try two stronger baselines: `two_seasons` plus a constant, and a linear model plus a constant, each fitted on the training part. Report their skills, and say what share of your lead is left. What can your model do that these cannot? How often should a well-trained forecast be too low, and how often is yours?
+Some of your skill may owe nothing to the LSTM. Try two stronger baselines: `two_seasons` plus a constant, and a linear model plus a constant, each fitted on the training part. Report their skills, and say what fraction of your lead is left. What can your model do that these cannot? How often should a well-trained forecast be too low, and how often is yours?
 
 *Rubric: both baselines, fairly fitted, 8 points. A conclusion that fits the numbers, 6. The rate, with its reason, 6.*
 """
 
 # %% [markdown] written="gain" points=20
 r"""
-Since falling short costs more, merely ordering extra gives the seasonal baseline some skill, and a linear model gains more by reading the last few hours. What is left for the LSTM is the refill, which is switched on by a threshold and so is not linear. The cost is least when the forecast is too low in a share 1 - DRAWN.short of the hours: there, a little more saves as much on the short hours as it wastes on the others. (Mark against the student's own numbers. An honest report of a small lead earns full marks.)
+Since falling short costs more, merely ordering extra gives the seasonal baseline some skill, and a linear model gains more by reading the last few hours. What is left for the LSTM is the refill, which is switched on by a threshold and so is not linear. The cost is least when the forecast is too low in a fraction 1 - DRAWN.short of the hours: there, a little more saves as much on the short hours as it wastes on the others. (Mark against the student's own numbers. An honest report of a small lead earns full marks.)
 """
 
 # %% [markdown]

@@ -43,7 +43,7 @@ def state_mistakes(gates: str, library: str) -> list[Mistake]:
         Mistake(
             "cell state squashed",
             [f"{update} => {tanh}({update})", f"{tanh}(c) => c"],
-            "The cell state itself goes through `tanh`, and would fade at every step. Only `h` "
+            "The cell state itself goes through `tanh`, and would decay at every step. Only `h` "
             "goes through it.",
         ),
         Mistake("h not squashed", f"{tanh}(c) => c", "`h` is made from `c` without the `tanh`."),

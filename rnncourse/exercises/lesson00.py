@@ -139,7 +139,7 @@ EXERCISES = [
             Mistake(
                 "the loss itself",
                 "2 * (w * x - target) * x => (w * x - target) ** 2",
-                "That is the squared error itself, and not its slope.",
+                "That is the squared error itself, and not its derivative.",
             ),
             Mistake(
                 "no brackets",

@@ -186,7 +186,7 @@ EXERCISES = [
             Mistake(
                 "fades",
                 "[[2.0]] => [[0.9]]",
-                "The memory fades as the dots go by. Each step must win back what `tanh` takes "
+                "The memory decays as the dots go by. Each step must win back what `tanh` takes "
                 "away.",
             ),
             Mistake(

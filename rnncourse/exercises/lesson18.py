@@ -1,5 +1,8 @@
 """Lesson 18: a classifier, from its data to its score."""
 
+# A comment beside `Words` would be shown in its solution.
+# mypy: disable-error-code="type-arg"
+
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -18,7 +21,7 @@ Batch = tuple[Tensor, Tensor, Tensor]
 CLASSES = 3
 
 
-class Words(Dataset):  # type: ignore[type-arg]
+class Words(Dataset):
     """Each word as a tensor of its letters' ids, with its label."""
 
     def __init__(self, pairs: list[tuple[str, int]], letters: dict[str, int]) -> None:

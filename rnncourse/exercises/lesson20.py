@@ -9,8 +9,8 @@ from rnnlib.arrays import Array
 
 def jacobian_at(h: Array, U: Array, b: Array) -> Array:
     """Return the Jacobian of the step `tanh(U h + b)`."""
-    slopes = 1 - np.tanh(U @ h + b) ** 2
-    return np.diag(slopes) @ U
+    derivatives = 1 - np.tanh(U @ h + b) ** 2
+    return np.diag(derivatives) @ U
 
 
 def find_fixed_point(h: Array, U: Array, b: Array, rounds: int) -> Array:
@@ -69,35 +69,39 @@ EXERCISES = [
             Mistake(
                 "slope at the old state",
                 "np.tanh(U @ h + b) => h",
-                "You take the slope as `1 - h**2` with the old state. It needs the new one: the "
+                "You take the derivative, `1 - h**2`, at the old state. It needs the new one: the "
                 "two agree only at a fixed point.",
             ),
             Mistake(
                 "columns scaled",
-                "np.diag(slopes) @ U => U * slopes",
-                "You scale the columns of `U`. Each slope belongs to a new unit, and so to a row.",
+                "np.diag(derivatives) @ U => U * derivatives",
+                "You scale the columns of `U`. A new unit's derivative should scale its row.",
             ),
             Mistake(
                 "transposed",
-                "np.diag(slopes) @ U => U.T * slopes",
-                "This is the transpose. Row i should hold the slopes of new unit i.",
+                "np.diag(derivatives) @ U => U.T * derivatives",
+                "This is the transpose. Row i should hold the derivatives of new unit i.",
             ),
-            Mistake("no slope", "np.diag(slopes) @ U => U", "The slope of `tanh` is left out."),
-            Mistake("no bias", " + b =>", "The bias is left out. It changes the slope of `tanh`."),
+            Mistake(
+                "no slope", "np.diag(derivatives) @ U => U", "The derivative of `tanh` is left out."
+            ),
+            Mistake(
+                "no bias", " + b =>", "The bias is left out. It changes the derivative of `tanh`."
+            ),
             Mistake(
                 "diagonal only",
-                "np.diag(slopes) @ U => np.diag(slopes) * U",
+                "np.diag(derivatives) @ U => np.diag(derivatives) * U",
                 "Only the diagonal is left. Multiply the two matrices with `@`, and not with `*`.",
             ),
             Mistake(
                 "slope not squared",
                 ") ** 2 => )",
-                "The slope of `tanh` is 1 minus its square. Yours lacks the square.",
+                "The derivative of `tanh` is 1 minus its square. Yours lacks the square.",
             ),
             Mistake(
                 "no tanh",
                 "np.tanh(U @ h + b) => (U @ h + b)",
-                "The slope is worked out from the sum, and not from its `tanh`.",
+                "The derivative is worked out from the sum, and not from its `tanh`.",
             ),
         ],
     ),
