@@ -39,6 +39,7 @@ from torch import nn
 
 from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import explore, probe, tasks, viz
+from rnnlib.tasks.series import even_steps, forecast_note, model_inputs
 
 SEED = 0  # decides every random draw below; try another
 
@@ -156,7 +157,7 @@ def examples_in(series, start, stop, window, horizon, lag):
 
 # %% [markdown]
 r"""
-An example belongs to the part that holds its targets. Its window may reach back into the part before, since those values are already in the past.
+An example belongs to the part that holds its targets. Its window may reach back into the part before, since those values are already in the past. `prepare` returns the three parts, each a pair of inputs and targets, and then `std`.
 """
 
 
@@ -253,6 +254,7 @@ class Forecaster(nn.Module):
         return windows[:, -1, :1] + self.head(output[:, -1])  # we forecast the first feature
 
 
+# %%
 def forecast(model, inputs):
     with torch.no_grad():
         return model(torch.tensor(inputs).float()).numpy()
@@ -285,6 +287,7 @@ def fit(training, validation, seed, updates=400):
     return best.eval()
 
 
+# %%
 direct = [fit(training, validation, SEED + k) for k in viz.progress_bar(range(3))]
 
 # %% [markdown]
@@ -364,7 +367,7 @@ r"""
 :::Why
 This series suits an LSTM. Its past decides its future, by a rule that is far from linear. No method can reach zero, because noise cannot be forecast.
 
-The recursive forecast starts a little worse than the direct one, and the gap grows. It has to read its own mistakes, which it never met in training.
+The recursive forecast is a little worse than the direct one at the first step, and further behind after it. From then on it has to read its own mistakes, which it never met in training.
 :::
 """
 
@@ -510,36 +513,10 @@ rows.index = pd.to_datetime(rows["date"], format="%d/%m/%Y")
 
 # %% [markdown]
 r"""
-A model counts steps, and not dates, so it needs one row for every step. The last line of this function does that. The rest refuses what would give a wrong series. For example, it stops at a repeated extreme value, such as -99, unless you list that in `real`.
+A model counts steps, and not dates, so it needs one row for every step. `even_steps` sorts the rows, and adds a row of NaN for each step that the file leaves out. It refuses what would give a wrong series: text in a column of numbers, a date that comes twice, or a time between two steps. It also stops at a repeated extreme value, such as -99, which often means “missing”. If that value is true, pass `real=[-99]`.
+
+Check the lowest and highest values below. A single impossible value can spoil the scaling.
 """
-
-
-# %%
-def even_steps(rows, step, real=()):
-    """Return one row for each step, in time order, with NaN in the gaps."""
-    rows = rows.dropna(how="all")
-    if not rows.count().all() or rows.index.hasnans or rows.index.dtype.kind != "M":  # a date
-        raise ValueError(f"A column has no values, or a row has no date. The table is\n{rows}")
-    for name, column in rows.items():
-        if not pd.api.types.is_numeric_dtype(column):  # show one example of each form
-            forms = column.astype(str).str.replace(r"\d+", "0", regex=True)
-            fix = "Set decimal or na_values" if "0" in str({*forms}) else "Turn words into numbers"
-            raise ValueError(f"{name} has text: {list(column[~forms.duplicated()])[:5]}. {fix}.")
-        values, counts = np.unique(column.dropna().astype(float), return_counts=True)
-        jumps = np.diff(values)
-        for end in (0, -1) if len(jumps) else ():  # a repeated outlier often means "missing"
-            is_odd = counts[end] > 1 and jumps[end] > 20 * np.median(jumps)
-            if (is_odd or np.isinf(values[end])) and values[end] not in real:
-                raise ValueError(f"Is {values[end]} in {name} real? Add it to na_values, or real.")
-    steps = pd.date_range(rows.index.min(), rows.index.max(), freq=step)
-    if len(twice := rows.index[rows.index.duplicated()]):
-        raise ValueError(f"{twice[0]} comes twice. Is it a copy, or is its hour in another column?")
-    if len(between := rows.index.difference(steps)):
-        raise ValueError(f"{between[0]} is between two steps. Check the step and the time zone.")
-    if len(rows) < 0.6 * len(steps):
-        raise ValueError(f"Only {len(rows)} of {len(steps)} steps have a row. Check the step.")
-    return rows.astype(float).reindex(steps)
-
 
 # %%
 TARGET, UNIT = "sales", "euros"
@@ -553,35 +530,21 @@ series.describe().loc[["count", "min", "max"]]
 r"""
 ### More inputs
 
-The temperature is *measured*: tomorrow's would be a leak. Special offers are **known in advance**, so the file lists them beyond its last sale. We move that column earlier by one horizon, so that the window holds the offers of the days to forecast.
+The temperature is *measured*: tomorrow's would be a leak. Special offers are **known in advance**, so the file lists them beyond its last sale. We move that column earlier, with `.shift(-horizon)`, so that the window holds the offers of the days to forecast.
 
-The calendar is known too. Its hours and weekdays go round in a circle, so each becomes a sine and a cosine. Then hour 23 lies next to hour 0.
+The calendar is known too. Its hours and weekdays go round in a circle, so each becomes a sine and a cosine. For hour $k$ they are $\sin(2 \pi k / 24)$ and $\cos(2 \pi k / 24)$, and then hour 23 lies next to hour 0.
 
-We also add one horizon of empty steps. The last test example is then the real future.
+`model_inputs` makes these columns, and adds one horizon of empty steps. The last test example is then the real future.
+
+Each feature has units of its own, so each is scaled by its own mean and `std`. The windows are then `(examples, window, features)`.
 """
-
-
-# %%
-def model_inputs(series, known, calendar, horizon):
-    """Return a column for each feature, up to one horizon after the last value of the first."""
-    start, end = series.dropna().index[0], series.iloc[:, 0].last_valid_index()
-    steps = pd.date_range(start, periods=len(series[start:end]) + horizon, freq=series.index.freq)
-    table = series.reindex(steps)
-    for name in known:
-        if table[name].tail(horizon).hasnans:
-            raise ValueError(f"{name} is known in advance, so it needs values up to {steps[-1]}.")
-        table[f"{name}, {horizon} ahead"] = table.pop(name).shift(-horizon)
-    for name, period in calendar.items():
-        angle = 2 * np.pi * getattr(steps, name) / period
-        table[f"sin({name})"], table[f"cos({name})"] = np.sin(angle), np.cos(angle)
-    if (is_flat := table[: len(table) * 7 // 10].nunique() < 2).any():
-        raise ValueError(f"{is_flat.idxmax()} never changes in the training part. Leave it out.")
-    return table
 
 
 # %%
 def prepare_table(table, window, horizon):
     """Prepare each column alone, and stack the windows. The targets are the first column's."""
+    if (is_flat := table[: len(table) * 7 // 10].nunique() < 2).any():
+        raise ValueError(f"{is_flat.idxmax()} never changes in the training part. Leave it out.")
     *parts, _ = zip(*(prepare(column, window, horizon) for _, column in table.items()))
     return [(np.stack([inputs for inputs, _ in part], axis=-1), part[0][1]) for part in parts]
 
@@ -593,6 +556,11 @@ CALENDAR = {"day_of_week": 7}  # for hours, add "hour": 24; for months, only "mo
 table = model_inputs(series, KNOWN, CALENDAR, HORIZON)
 my_training, my_validation, (my_windows, my_targets) = prepare_table(table, WINDOW, HORIZON)
 print("windows", my_windows.shape, "of", list(table))
+
+# %% [markdown]
+r"""
+An LSTM with more inputs than its baselines would win unfairly. So a fourth baseline is a linear model that reads every feature. All are scored on the same test examples.
+"""
 
 # %% tags=["trained"]
 contest = baselines(table[TARGET], WINDOW, HORIZON, SEASON)
@@ -616,7 +584,7 @@ On the kiosk's file the further inputs help. But given the same inputs, the line
 
 ### The next values
 
-We take one forecast for each horizon, counting back from the last, and join them end to end. See where the truth stops, and the forecasts go on.
+We take one forecast for each horizon, counting back from the last, and join them end to end. Multiplying by `std` and adding the mean undoes the scaling. See where the truth stops, and the forecasts go on.
 """
 
 # %%
@@ -631,6 +599,11 @@ viz.plot_lines(
     caption="The latest true values and three forecasts of them, which go on into the future.",
 )
 
+# %% [markdown]
+r"""
+The last rows are the forecast itself. Use the column of the method with the lowest error above, and report that error beside it. Without that, a reader cannot tell how far to trust the forecast.
+"""
+
 # %% tags=["trained"]
 next_values = joined.tail(HORIZON).rename_axis("date").assign(unit=UNIT)
 next_values
@@ -642,7 +615,7 @@ assert next_values.index[0] == series[TARGET].last_valid_index() + pd.Timedelta(
 r"""
 ### What the forecast depended on
 
-To look inside, we build the scaling into the first model, so that it reads and gives unscaled values. The explorer shows the last window, coloured by a forget gate.
+To look inside, we build the scaling into the first model, so that it reads and gives unscaled values. The explorer shows the last window, coloured by a forget gate. Beneath it is what the model would have forecast after each step, beside what then happened. The earliest forecasts may be poor, since it has read so little.
 """
 
 
@@ -666,7 +639,7 @@ explorer
 
 # %% [markdown]
 r"""
-Which inputs decided the forecast one step ahead? **Attribution** compares it with the forecast from a window of average values, and divides the difference among the inputs. (That window is also called a baseline.)
+Which inputs decided the forecast one step ahead? **Attribution** compares it with the forecast from a window of average values, and divides the difference among the inputs. (That window is also called a baseline.) Each square is one feature at one step. Orange raised the forecast, and purple lowered it. This explains the model, and does not show what causes sales.
 """
 
 # %%
@@ -699,17 +672,9 @@ The kiosk's model reads several steps back, though its median half-life is under
 """
 
 # %%
-winner, rounded = off_by.idxmin(), f"%.{max(0, int(3 - np.log10(off_by.max())))}f"
-gaps = table.loc[latest.index].set_axis(latest.index.astype(str)).isna().stack()
-note = [
-    next_values.filter([winner, "LSTM, seed 0"]).to_string(float_format=rounded, index_names=False),
-    f"“{winner}” did best on the latest fifth of the data. The average errors, in {UNIT}:",
-    off_by.to_string(float_format=rounded),
-    "The charts explain “LSTM, seed 0”. There, “2 ahead” means 2 steps after the date shown.",
-    f"Missing, and filled in for the charts: {', '.join(map(' '.join, gaps.index[gaps])) or 'none'}.",
-]
+note = forecast_note(next_values, off_by, table.loc[latest.index], "LSTM, seed 0", UNIT)
 page = explore(final, latest, target=truth, baseline=means, views=["text", "outputs", "explain"])
-page.save_page("forecast.html", f"Forecast of {TARGET} ({UNIT})", "\n\n".join(note))
+page.save_page("forecast.html", f"Forecast of {TARGET} ({UNIT})", note)
 
 # %% tags=["claim"]
 assert np.allclose(page.outputs[-1], next_values["LSTM, seed 0"], rtol=1e-4)
