@@ -230,7 +230,7 @@ r"""
 
 The course has four paths. Everyone begins with **Build it**, in which you make a simple recurrent network, watch it forget, and improve it one part at a time until it is an LSTM. After lesson 10 you can choose. **Use it** trains a model on your own data, and **Look inside** comes back to unit 135. **Toward today** goes on from **Use it** to attention and the networks of today.
 
-Most lessons need under an hour, and 04, 05, 10, 11, 12 and 14 take two sittings. Your passed exercises and your guesses are kept from one day to the next. Run this cell at any time to see where you are.
+Most lessons need under an hour, and 04, 05, 10, 11, 12, 14, 20 and 21 take two sittings. Your passed exercises and your guesses are kept from one day to the next. Run this cell at any time to see where you are.
 """
 
 # %%

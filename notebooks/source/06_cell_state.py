@@ -148,7 +148,7 @@ assert min(errors["5 steps"]) < PASS_MARK < min(errors["150 steps"])
 
 # %% [markdown]
 r"""
-One unit can learn the short task, and not the long one. Are good weights impossible, or did training miss them?
+Some seeds learn the short task, and none learns the long one. Are good weights impossible, or did training miss them?
 
 Try the long task. With zero input the step is $h_t = \tanh(U h_{t-1})$, so you need $U$ and $\tanh$ to keep $h$ unchanged for 149 steps. `W[value]` is the entry of $W$ that multiplies the value.
 
@@ -326,7 +326,7 @@ for found in (adder.params for adder in adders):
 
 # %% [markdown]
 r"""
-Every seed passes. Each has a small `W_c[value]`, and a product a little over 1. Flipping both signs gives the same answers.
+Every seed passes. In each, `W_c[value]` is smaller than `W_out`, and their product is a little over 1. Flipping both signs gives the same answers.
 
 ## The same cell reads text
 

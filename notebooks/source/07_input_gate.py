@@ -257,7 +257,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-Training finds your solution, in two stages. In the first 20 updates the gate learns to open further at the mark, but the error hardly moves, because 39 distractors still leak in. The error falls when the gate then shuts everywhere else.
+Training finds your solution, in two stages. In the first 20 updates the gate learns to open further at the mark, but the error stays high, because 39 distractors still leak in. The error falls when the gate then shuts everywhere else.
 
 A trained gate need not open all the way, because the output layer can compensate. What matters is the ratio of open to shut.
 :::

@@ -464,7 +464,7 @@ assert np.median(np.abs(kept)) < 0.4
 
 # %% [markdown]
 r"""
-A fraction near 0, of either sign, means that the candidate cancels the old state, like a forget gate. Four units without an output gate also improve on speak, though the cell with all its gates does better.
+A fraction near 0, of either sign, means that the candidate cancels the old state, like a forget gate. On speak, reading $h$ also helps the four units with no output gate, though the cell with all its gates does better still.
 
 So the table of lesson 09 shows what each gate makes *easy*, not what is impossible without it. A trained LSTM need not use its parts as their names suggest.
 

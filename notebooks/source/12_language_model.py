@@ -80,14 +80,14 @@ diagram("strips")
 
 # %% [markdown]
 r"""
-In our arrays, a stream is a column. With windows of three:
+Here are two streams, with windows of three:
 
 | | batch 1 | batch 2 |
 |---|---|---|
 | stream 1 | `abc` | `def` |
 | stream 2 | `ghi` | `jkl` |
 
-Each stream continues in batch 2 where it stopped. So batch 1's last state is the right first state for batch 2.
+Each stream continues in batch 2 where it stopped. So batch 1's last state is the right first state for batch 2. In our arrays time comes first, so a stream is a column.
 
 ### Exercise: `stream_batches`
 
@@ -317,7 +317,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-Greedy sampling enters a cycle, because a state that returns leads to the same choice again. In source code that is often an endless row of spaces or underscores. At a high temperature the same model hardly repeats itself, and cannot spell.
+Greedy sampling enters a cycle, because a state that returns leads to the same choice again. In source code that is often a few words, or a row of spaces, repeated without end. At a high temperature the same model hardly repeats itself, and cannot spell.
 :::
 """
 
@@ -474,9 +474,9 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-Start with the right-hand plot. Beyond six characters the 7-gram cannot see the opening bracket, and its loss jumps. The LSTM's hardly moves: it remembers that a bracket is open.
+Start with the right-hand plot. Beyond six characters the 7-gram cannot see the opening bracket, and its loss jumps. The LSTM's does not jump, and is still far lower at 50 characters: it remembers that a bracket is open.
 
-On the left, our own LSTMs have only begun to learn this, though they are ahead of the RNNs. Spelling matters at every character, but brackets are rare, so spelling is learned first.
+On the left, our own LSTMs have only begun to learn this, though on average they are ahead of the RNNs up to 30 characters. Spelling matters at every character, but brackets are rare, so spelling is learned first.
 
 The LSTM on the right had more units, more text and more updates, and we gave no vanilla RNN those. So the plot shows that an LSTM *can* learn what a 7-gram cannot represent. It does not show that only an LSTM could.
 :::
@@ -529,7 +529,7 @@ assert plain[0] < dropped[0] and dropped[1] < plain[1]
 
 # %% [markdown]
 r"""
-Dropout makes the training text harder to memorise, and so lowers the held-out loss. It does not cure having too little text. Earlier we left it off, since a model that reads its text once cannot memorise much.
+Dropout makes the training text harder to memorise, and so lowers the held-out loss. It does not cure having too little text. Earlier we left it off, since a model that reads its text only once or twice cannot memorise much.
 
 ### Mystery: `embedding_backward`
 

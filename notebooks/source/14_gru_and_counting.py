@@ -385,7 +385,7 @@ assert np.abs(h[149] - h[100]).max() < 0.7 * np.abs(h[50] - h[1]).max()
 
 # %% [markdown]
 r"""
-On the left, find a line that returns to zero. That is our two-gate counter. With both gates open, it adds an amount for each a, and subtracts it for each b. Nothing in that rule mentions 49, so it goes on working. The GRU has found the one-gate counter. Its rise and fall are curved, and training has matched them to each other only over the lengths that it saw.
+On the left, find a line that returns to zero. That is our two-gate counter. With both gates open, it adds an amount for each a, and subtracts it for each b. Nothing in that rule mentions 49, so it goes on working. The GRU has found the one-gate counter. Its rise and fall are slightly curved, and training has matched them only over the lengths that it saw. So its error grows with the count.
 
 A GRU of any size **cannot represent** the two-gate counter, because its state is bounded. Writing smaller amounts would reach further, but there is always a limit.
 

@@ -345,7 +345,7 @@ assert found_both_ways["called name"] > 0.95 and found_both_ways["keyword"] > ty
 
 # %% [markdown]
 r"""
-The called names are now right, and the keywords improve. Other kinds may get a little worse.
+Nearly all the called names are now right, and the keywords improve. Other kinds may get a little worse.
 
 Try both models. Delete the bracket after `measure`, and put it back. Only the model that reads both ways can recolour the letters before it. Then invent names that Python's library never uses, put a `#` inside a string, and look for mistakes.
 """

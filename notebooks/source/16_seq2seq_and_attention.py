@@ -435,7 +435,7 @@ assert np.median(right["attention"], axis=0).min() > 0.9
 
 # %% [markdown]
 r"""
-The accuracy no longer falls. The memory now grows with the source. And the gradient from a written digit reaches the digit that it came from in one step, where before it had to go back through about thirty.
+With attention the accuracy no longer falls. (Seeds with equal scores share one line.) The memory now grows with the source. And the gradient from a written digit reaches the digit that it came from in one step, where before it had to go back through about thirty.
 
 ## Where does it look?
 

@@ -4,9 +4,9 @@ r"""
 
 **What does a memory look like, when you see all the units at once?**
 
-So far we have watched one unit at a time. In this lesson the whole state becomes one moving point. You will find the places where that point comes to rest, and see that a vanilla RNN and an LSTM hold a memory in two different ways. An experiment will show which is harder to learn. Then you will look into a large network, and work out the task of one that comes with no description.
+In this lesson the whole state becomes one moving point. You will find where it comes to rest, and see that a vanilla RNN and an LSTM hold a memory in different ways. Then you will probe a large network, and work out the task of an unknown one.
 
-*About an hour. It needs only the lessons up to 10.*
+*Two sittings of about 45 minutes, after lesson 10.*
 
 ## Warm-up
 
@@ -45,7 +45,7 @@ VIEWS = ["text", "space"]  # for the explorer
 r"""
 ## The state is a point
 
-A state of two units is two numbers, so it is a point in a plane. Each character moves the point. The set of all possible states is the **state space**, and it has one axis for each unit.
+A state of two units is two numbers, so it is a point in a plane. Each character moves the point. The **state space** has one axis for each unit.
 """
 
 # %%
@@ -55,7 +55,7 @@ diagram("state_space")
 r"""
 Remembering is what a network does while nothing happens. So we give it the same input again and again, and ask where the point goes. With the input held constant, a step is a function of the state alone, which we call $F$. A state with $F(h) = h$ does not move, and is called a **fixed point**.
 
-Start with one unit, no input and no bias. Its matrix $U$ is a single number, $w$:
+Start with one unit and no input, so that $U$ is a single number, $w$:
 
 $$F(h) = \tanh(w \, h)$$
 
@@ -96,7 +96,7 @@ reveal(
 
 # %% [markdown]
 r"""
-The next picture shows why. The fixed points are where the curve $F(h)$ crosses the diagonal. To follow the state, go up or down to the curve, which gives the new $h$. Then go across to the diagonal, which makes that the old $h$, and repeat.
+The fixed points are where the curve $F(h)$ crosses the diagonal. To follow the state, go up or down to the curve, which gives the new $h$. Then go across to the diagonal, which makes that the old $h$, and repeat.
 """
 
 # %%
@@ -124,9 +124,9 @@ assert (
 
 # %% [markdown]
 r"""
-At $w = 1$, one fixed point becomes three. Such a change is called a **bifurcation**. Below it the unit has no lasting memory, and above it the unit can hold one bit for ever. This is the latch of lesson 02.
+At $w = 1$, one fixed point becomes three. Such a change is called a **bifurcation**. Above it, the unit can hold one bit for ever. This is the latch of lesson 02.
 
-Set it by hand. In this unit, `(` pushes the state up, `)` pushes it down, and a dot adds nothing. The explorer draws the state space, with arrows for what a dot does, called the *flow*. Run the cell with `w = 0.6`, and then with 1.1 and 2. Can you find a $w$ so large that `)` no longer turns the switch off?
+In the next unit, `(` pushes the state up, `)` pushes it down, and a dot adds nothing. The arrows show what a dot does, and are called the *flow*. Run the cell with `w = 0.6`, and then with 1.1 and 2. Can you find a $w$ so large that `)` no longer turns the switch off?
 """
 
 # %%
@@ -152,7 +152,7 @@ r"""
 
 Now let training choose the weights. The task has two switches: `(` and `)` turn the first on and off, and `[` and `]` the second. A dot changes nothing. After each character, the network must say which switches are on.
 
-We use a vanilla RNN with only two units, so that we can see all of its state. `Snapshots` keeps copies of it as it trains.
+We use a vanilla RNN with only two units, so that we can see all of its state.
 """
 
 
@@ -181,7 +181,7 @@ r"""
 A network this small sometimes gets stuck, so we train three, and keep the one with the middle accuracy.
 """
 
-# %% tags=["trained"]
+# %% tags=["trained", "first-sitting"]
 torch.manual_seed(SEED)
 rng, runs = np.random.default_rng(SEED), []
 for _ in viz.progress_bar(range(3)):
@@ -202,7 +202,7 @@ r"""
 Press **Play**, and then type brackets and dots of your own. Watch where the point waits during the dots, and which way each bracket moves it.
 """
 
-# %%
+# %% tags=["first-sitting"]
 typed = "....(....[....)....]....[....(...."
 explore(switches, typed, encoder=list(SWITCH_TOKENS), views=VIEWS)
 
@@ -214,7 +214,7 @@ Running the network shows only the attractors, since the state moves away from e
 
 $$F(h) = \tanh(U h + b)$$
 
-Suppose that we make a small change $d$ to $h$. The next state changes by about $J d$, where $J$ is the **Jacobian** of lesson 05. Its entry in row $i$ and column $j$ is the slope of new unit $i$ with respect to old unit $j$. That is $U$, with each row scaled by its unit's slope of $\tanh$:
+Suppose that we make a small change $d$ to $h$. The next state changes by about $J d$, where $J$ is the **Jacobian** of lesson 05. It is $U$, with each row scaled by its unit's derivative of $\tanh$:
 
 $$F(h + d) \approx F(h) + J d \qquad\qquad J = \text{diag}\big(1 - F(h)^2\big) \, U$$
 
@@ -302,17 +302,22 @@ Only the size matters. Compare the array of sizes with 1, and count the true ent
 # %% [markdown]
 r"""
 We start your search from 400 places on a grid, and keep each different point at which it succeeds.
+"""
 
+# %%
+grid = [np.array([x, y]) for x in np.linspace(-1, 1, 20) for y in np.linspace(-1, 1, 20)]
+
+# %% [markdown]
+r"""
 **Predict.** While it reads dots, how many fixed points does the network of two switches have, of all kinds together?
 """
 
 # %%
 guess("fixed points of two switches")
 
-# %% tags=["trained"]
+# %% tags=["trained", "first-sitting"]
 W, U, b_x, b_h = (weights.detach().double().numpy() for weights in switches.parameters())
 b = W[:, SWITCH_TOKENS.index(".")] + b_x + b_h
-grid = [np.array([x, y]) for x in np.linspace(-1, 1, 20) for y in np.linspace(-1, 1, 20)]
 
 points = []
 for start in grid:
@@ -344,16 +349,16 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-There is one attractor for each of the four things that the network may have to remember. Between two neighbours lies a **saddle**, on the border where states stop going to one attractor and start going to the other. A bracket works by pushing the state across such a border. In the middle, where the borders meet, is a repelling point.
+There is one attractor for each of the four things that the network may have to remember. Between two neighbours lies a **saddle**, on the border where states stop going to one attractor and start going to the other. A bracket works by pushing the state across such a border. Where the borders cross is a repelling point.
 :::
 """
 
 # %% [markdown]
 r"""
-Nobody put those points there. The next explorer draws them, at any moment of training. Drag along the loss curve to its start, and then slowly forward. Count the attractors as you go, and watch the loss.
+The next explorer draws those points at any moment of training. Drag along the loss curve from its start, and count the attractors as you go.
 """
 
-# %%
+# %% tags=["first-sitting"]
 explore(snapshots, typed, encoder=list(SWITCH_TOKENS), views=VIEWS, flow=".")
 
 # %% tags=["claim"]
@@ -363,12 +368,27 @@ assert sum(point.is_stable for point in at_first) == 1
 # %% [markdown]
 r"""
 The untrained network has one attractor, so it forgets everything. New attractors appear in bifurcations, and saddles appear with them. **A vanilla RNN holds a lasting memory by resting in one of several attractors.**
+"""
 
+# %% [markdown]
+r"""
+---
+
+**This is the place for a break.** When you come back, run the next cell first. It brings back your answers and variables in a few seconds.
+"""
+
+# %%
+from rnncourse.lesson import catch_up
+
+catch_up(after="unstable_directions")
+
+# %% [markdown]
+r"""
 ## A line of fixed points
 
-A switch cannot count. After `(((` and `))` one bracket is still open, but our network has only *on* and *off*. Counting in this way would need a separate attractor for every depth.
+After `(((` and `))`, one bracket is still open. To count brackets as it holds its switches, a network would need an attractor for every depth.
 
-A cell state needs none. With $\F = 1$ and nothing written, its step is $F(c) = c$, so *every* value is a fixed point. Here is the cell of lesson 08, with both gates fixed at 1. Its candidate adds a fixed amount for `(`, subtracts it for `)`, and adds nothing for a dot. Play the text, and watch the point stay wherever a bracket leaves it.
+A cell state needs none. With $\F = 1$ and nothing written, its step is $F(c) = c$, so *every* value is a fixed point. Here is the cell of lesson 08, with both gates fixed at 1. It adds a fixed amount for `(`, and subtracts it for `)`. Play the text, and watch the point stay wherever a bracket leaves it.
 """
 
 # %%
@@ -380,7 +400,7 @@ explore(counter, nested, encoder=list(".()"), signal="c", views=VIEWS, state="c"
 
 # %% [markdown]
 r"""
-The library's `probe.fixed_points` does a search like yours, for any cell. It looks at the starts that we give, and between the points that it finds. It calls a point *slow* if it moves very little. We try a forget gate of exactly 1, and then of 0.99.
+`probe.fixed_points` does a search like yours, for any cell. It also lists *slow* points, which move very little. We try a forget gate of exactly 1, and then of 0.99.
 """
 
 # %% tags=["rounding"]
@@ -399,7 +419,7 @@ assert abs(trace(counter, nested, encoder=list(".()"))["c"][-1].item() - 0.5) < 
 
 # %% [markdown]
 r"""
-The first search finds a fixed point wherever it looks. Each is **marginal**: its eigenvalue is 1, so a change neither grows nor shrinks. Together they form a **line of fixed points**. The position along the line can store an amount, and that is what lets the cell count.
+The first search finds a fixed point wherever it looks. Each is **marginal**: its eigenvalue is 1, so a change neither grows nor shrinks. Together they form a **line of fixed points**, and the position along it stores the count.
 
 In the second, only zero is truly fixed. But its eigenvalue is the forget gate, 0.99, so the state drifts there very slowly. **An LSTM can hold a memory as a position along a line on which the state hardly moves.** Once its gates read $h$, it can also make attractors, as a vanilla RNN does.
 """
@@ -411,9 +431,9 @@ diagram("valleys")
 r"""
 ## Which is harder to learn?
 
-Our network learned its switches easily, but we helped it by asking for them at every step. Some questions came straight after a bracket, and those needed no long gradient. Now we take that help away. The network reads six random characters, then a gap of 40 dots, and is asked only at the end.
+Our network learned its switches easily, because some questions came straight after a bracket, and needed no long gradient. Now it reads six random characters, then a gap of 40 dots, and is asked only at the end.
 
-We try four networks of eight units. Two have PyTorch's usual starting weights. The other two begin with their kind of memory already built: a vanilla RNN with $U = 2 I$, so that each unit is a latch, and an LSTM with forget gates near 1 and input gates near 0, so that each unit has a line. Those two need only learn what to write.
+We try four networks of eight units. Two have PyTorch's usual starting weights. The other two begin with their kind of memory already built: a vanilla RNN with $U = 2 I$, so that each unit is a latch, and an LSTM with forget gates near 1 and input gates near 0, so that each unit has a line.
 """
 
 
@@ -479,7 +499,7 @@ reveal(
 
 # %% [markdown]
 r"""
-An accuracy near 75% is what learning one switch of the two would give.
+Learning one switch of the two would give 75%.
 
 The fixed points explain the table. An attractor is safe from noise, because it undoes every small change. But a gradient *is* the effect of a small change. It goes back through the same Jacobians, so the eigenvalues that protect the memory also shrink the gradient.
 
@@ -502,26 +522,26 @@ assert max(largest[each] ** 40 for each in names[:3]) < 1e-3 < 0.1 < largest[nam
 
 # %% [markdown]
 r"""
-Both vanilla RNNs fail. The usual one has a single attractor, so it forgets the brackets, and gets almost no gradient from them. The one with many attractors can hold a state. But at an attractor $\tanh$ is nearly flat, so the eigenvalue is 2 times a very small slope. The gradient vanishes again, and the network cannot correct what it writes. A vanilla RNN **can represent** the answer, as our two units showed, but **did not learn** it.
+The usual RNN has a single attractor, so it forgets the brackets. The one with many attractors can hold a state, but $\tanh$ is nearly flat there, so its gradient vanishes too, and it cannot correct what it writes. A vanilla RNN **can represent** the answer, as our two units showed, but **did not learn** it.
 
-On the line, remembering and learning do not conflict: an eigenvalue near 1 keeps the state *and* the gradient. The usual LSTM fails too, since its forget gates start near 0.5. An LSTM's advantage is that a large forget bias keeps the eigenvalue near 1, for any value of $c$. A vanilla unit has an eigenvalue near 1 only if its weights are chosen very exactly, and its state stays near zero. The orthogonal weights of lesson 05 aim for that, and they do help it to learn across longer gaps.
+On the line, an eigenvalue near 1 keeps the state *and* the gradient. The usual LSTM fails, since its forget gates start near 0.5. But a large forget bias keeps the eigenvalue near 1 for any value of $c$. A vanilla RNN gets that only near $h = 0$, and with exact weights, such as the orthogonal ones of lesson 05.
 
 ## A state with 256 units
 
 `tolstoy` is an LSTM of 256 units, trained to predict the next character of *War and Peace*. It reads `FERRY`, a story that it has never seen.
 
-We cannot draw 256 axes, so we draw a **projection**, which is like a shadow of the space on a plane. The first **principal component** is the direction along which the states vary most. The second is the best direction at right angles to the first, and so on. Press **Play**, and watch what the point does in each word. (The colours show one unit, and you can ignore them.)
+We cannot draw 256 axes, so we draw a **projection** on to a plane. The first **principal component** is the direction along which the states vary most. The second is the best direction at right angles to the first, and so on. Press **Play**, and watch what the point does in each word.
 """
 
 # %%
 from rnnlib.text import FERRY
 
 model = rnnlib.load("tolstoy")
-explore(model, FERRY[:160], views=VIEWS)
+explore(model, FERRY[:162], views=VIEWS)
 
 # %% [markdown]
 r"""
-Each word is a loop, which starts and ends where the spaces lie. But how much of the state does such a picture show? The **variance** along a direction measures how widely the states are spread along it. The next cell works it out for all 256 principal components, and adds them up.
+Each word is a loop, which starts and ends where the spaces lie. But how much of the state does such a picture show? We add up the **variance** along each of the 256 principal components.
 """
 
 # %% tags=["rounding"]
@@ -539,7 +559,7 @@ The picture hides about three quarters of the variance, so two points that look 
 
 ### A linear probe
 
-A fact does not need a unit of its own. It can lie along a direction that mixes many units.
+A fact needs no unit of its own. It can lie along a direction that mixes many.
 """
 
 # %%
@@ -549,7 +569,7 @@ diagram("probe_direction")
 r"""
 A **linear probe** looks for that direction. We write down the fact as one number for each character, and fit a vector $v$ so that the **score** $h \cdot v$ follows it as closely as possible. We fit on the first half of the story. On the second half we measure the **correlation** between the score and the fact, which is 0 for no relation and 1 for a perfect match.
 
-With 256 weights to choose, a probe may find a fact that the network never learned. So we need a **control**, which is the same measurement where the effect should be absent. Here it is the same probe on an *untrained* network. For comparison, we also give the correlation of the best single unit.
+With 256 weights to choose, a probe may find a fact that the network never learned. So we need a **control**: the same probe on an *untrained* network. We also give the correlation of the best single unit.
 """
 
 
@@ -607,9 +627,9 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-The two highest correlations mean the least. Any network that receives a vowel has it in its state, and the position in a word can be estimated from the last few characters. Quotation marks are different: the untrained network scores low, and one unit holds that fact almost alone. (Lesson 13 studies that unit.)
+The two highest correlations mean the least. Any network that receives a vowel has it in its state, and the position in a word can be estimated from the last few characters. Quotation marks are different: the untrained network scores low, and one unit holds that fact almost alone.
 
-The second row is the new finding. No single unit says well whether a space comes next, but a direction does, and clearly better than in the control.
+No single unit says well whether a space comes next, but a direction does, and clearly better than in the control.
 :::
 """
 
@@ -621,7 +641,7 @@ Here is the state again, with the horizontal axis along the direction for "a spa
 # %%
 question = "a space comes next"
 v = probes[question].direction
-explore(model, FERRY[:160], views=VIEWS, axes=v, properties={question: facts[question]})
+explore(model, FERRY[:162], views=VIEWS, axes=v, properties={question: facts[question]})
 
 # %% [markdown]
 r"""
@@ -631,7 +651,7 @@ A probe shows that *we* can read a fact from the state. To learn whether the net
 
 ### Exercise: `move_to_score`
 
-This time there is no equation to copy. The shortest way to change the score is to move along the direction itself, so the question is how far. The direction may have any length.
+The shortest way to change the score is to move along the direction itself, which may have any length. Work out how far.
 """
 
 
@@ -655,7 +675,7 @@ Write the new state as $h + a v$, for a number $a$. What is its score? Set that 
 
 # %% [markdown]
 r"""
-We pass the moved states to the network's own output layer, and read the probability of a space. This needs a control too, because any push might have that effect. So we also move the states just as far in 20 random directions.
+We give the moved states to the output layer, and read the probability of a space. As a control, we also move them just as far in 20 random directions.
 
 **Predict.** In the middle of a word, the network gives a space about 3%. At the end of one, it gives far more. What will it give for the moved states?
 """
@@ -708,7 +728,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-Along the probe's direction a space becomes more than twice as likely, and random directions do almost nothing. So the output layer does use this direction. But most of the way to a real end is still missing. A real end differs in many directions at once, and the probe chose the one that was best for *reading* the fact. Without the intervention, we would have claimed too much.
+Along the probe's direction a space becomes more than twice as likely, and random directions do almost nothing. So the output layer does use this direction. But a real end gives far more. It differs in many directions at once, and the probe chose only the one that was best for *reading* the fact.
 :::
 """
 
@@ -716,9 +736,9 @@ Along the probe's direction a space becomes more than twice as likely, and rando
 r"""
 ## A network to work out
 
-This vanilla RNN has two units, and was trained on a task that we will not tell you. It reads `a`, `b`, `c` and dots. Its one output is a lamp, which is on near 1 and off near 0.
+This vanilla RNN of two units was trained on a secret task. It reads `a`, `b`, `c` and dots, and its output is a lamp, which is on near 1 and off near 0.
 
-Work out the rule. The lamp alone can mislead you, because two states may give the same output and still differ. So begin with the dot: how many attractors are there? Then set `flow` to each letter, and see where it sends each attractor.
+The lamp alone can mislead you, because two states may give the same output and still differ. So begin with the dot: how many attractors are there? Then set `flow` to each letter, and see where it sends each attractor.
 """
 
 # %%

@@ -4,22 +4,22 @@ r"""
 
 **What has the LSTM to do with the language models of today?**
 
-Those models are built on attention, and many now mix it with recurrent layers that have gates. In this lesson you go from attention to one such layer, Gated DeltaNet. As in lessons 06 to 09, each new part repairs a failure that you have just seen. At the end you will read the equations of a real model, and recognise every part.
+Those models are built on attention, and many now mix it with recurrent layers that have gates. In this lesson you go from attention to one such layer, Gated DeltaNet, one part at a time. Then you read the equations of a real model.
 
-*About an hour. It builds on lessons 16 and 17.*
+*Two sittings of about 45 minutes, after lessons 16 and 17.*
 
 ## Warm-up
 
 **1.** Attention gives three memories the scores 0, 0 and 0. What is the context? What does it become if the second score rises to 20?
 
 :::Answer
-At first it is the plain mean of the three. With a score of 20, the softmax gives the second memory almost all the weight, so the context is almost exactly that memory.
+The plain mean of the three, and then almost exactly the second, which gets nearly all the weight.
 :::
 
 **2.** A cell's forget gate stays at 0.5. It writes 8, and then writes nothing for three steps. What does it hold?
 
 :::Answer
-$8 \times 0.5^3 = 1$. The forget gate multiplies everything that was written earlier, at every step.
+$8 \times 0.5^3 = 1$. The forget gate acts at every step.
 :::
 """
 
@@ -41,7 +41,7 @@ SEED = 0  # decides every random draw below; try another
 r"""
 ## The task: recall
 
-A story says that Ana is a pilot, and fifty lines later you need her job. Finding one thing by the thing that it came with is **associative recall**. In our version, the network reads eight pairs of a letter and a digit. Then it is asked for the digit of each letter.
+Finding one thing by the thing that it came with, such as a person's job by their name, is **associative recall**. Our network reads eight pairs of a letter and a digit. Then it is asked for the digit of each letter.
 """
 
 # %%
@@ -51,7 +51,7 @@ print(f"{'answers:':23}", *(f"{digit:<2}" for digit in example.answers[:, 0].tol
 
 # %% [markdown]
 r"""
-Each pair or question is one step. Its input has 26 numbers: a one-hot letter out of 16, and a one-hot digit, which is all zeros in a question. The pairs are new in every example, so the network must keep them in its state. Here is the usual training loop, with a loss on the questions only.
+Each pair or question is one step. Its input has 26 numbers: a one-hot letter out of 16, and a one-hot digit, which is all zeros in a question. The pairs are new in every example, so the network must keep them in its state. The loss is on the questions only.
 """
 
 
@@ -103,7 +103,7 @@ r"""
 # %%
 guess("an LSTM recalls pairs", unit="%")
 
-# %% tags=["trained"]
+# %% tags=["trained", "first-sitting"]
 lstms = train_three("LSTM", partial(nn.LSTM, 26, 64), updates=300)
 
 # %% tags=["claim"]
@@ -118,7 +118,7 @@ reveal(
 
 # %% [markdown]
 r"""
-Could any weights do the task? We can set them by hand. Give each letter four units of its own, which is enough to hold a digit in binary. Their gates act only when that letter comes: they replace the digit in a pair, and show it in a question.
+Could any weights do the task? Give each letter four units of its own, to hold a digit in binary. Their gates act only when that letter comes: they replace the digit in a pair, and show it in a question.
 """
 
 # %%
@@ -129,7 +129,7 @@ assert accuracy(*lstm_by_hand()) == accuracy(*lstm_by_hand(), rewrites=16) == 1
 
 # %% [markdown]
 r"""
-So the LSTM **can represent** the answer, and **did not learn** it in 300 updates. Nothing in its design says "store this under that name", so training has to build a place for each letter. To see what more time gives, try `updates=1500` above.
+So the LSTM **can represent** the answer, and **did not learn** it in 300 updates. Nothing in its design says "store this under that name", so training has to build a place for each letter.
 
 ## Self-attention
 
@@ -176,7 +176,7 @@ r"""
 """
 
 
-# %% tags=["trained"]
+# %% tags=["trained", "first-sitting"]
 class SelfAttention(nn.Module):
     hidden_size = 16
 
@@ -197,7 +197,7 @@ assert min(scores["self-attention"]) > 0.97
 r"""
 It learns the task in half the updates, with far fewer weights. This layer is the centre of the **Transformer**.
 
-Its price is memory. It must keep every key and value, in what is called the **KV cache**, and read them all for each new token. At token 100,000, that is 100,000 keys and values in every layer. An RNN's state never grows.
+Its price is memory. It must keep every key and value, in what is called the **KV cache**, and read them all for each new token. An RNN's state never grows.
 
 ## Attention without the softmax
 
@@ -275,7 +275,7 @@ $$S_t = S_{t-1} + v_t \, k_t^\top \qquad\qquad h_t = S_t \, q_t$$
 
 We can train it in the parallel form, and generate text in the recurrent form, with a state of fixed size.
 
-Below is such a **matrix memory**, with keys and values set by hand. Both are one-hot, so $S$ is a table, with a column for each letter and a row for each digit. Type more pairs, and ask for them. Then turn on **Keys overlap**, which gives each letter a random key of length 1. What else appears in the column that is read?
+In the **matrix memory** below, keys and values are one-hot, so $S$ is a table, with a column for each letter and a row for each digit. Type more pairs, and ask for them. Then turn on **Keys overlap**, which gives each letter a random key of length 1. What else appears in the column that is read?
 """
 
 # %%
@@ -285,7 +285,7 @@ viz.recall_bench("a3 b7 c2 b?")
 r"""
 A query reads its own value, and also a part of every value whose key is not at right angles to it. This is **interference**. Keys of $d$ numbers allow at most $d$ directions at right angles, so any further keys must overlap.
 
-Let us measure the harm, with no training. We take an alphabet of 200 letters, and give each a random key of 32 numbers. The answer is the digit with the largest entry in $h$.
+To measure the harm, we give each of 200 letters a random key of 32 numbers, with no training. The answer is the digit with the largest entry in $h$.
 """
 
 
@@ -308,7 +308,7 @@ r"""
 # %%
 guess("twice as many pairs", unit="%")
 
-# %%
+# %% tags=["first-sitting"]
 counts = [4, 8, 16, 32, 64, 128]
 layers = {"softmax attention": causal_self_attention, "matrix memory": recurrent_attention}
 capacity = {name: [recalled(layer, n) for n in counts] for name, layer in layers.items()}
@@ -336,15 +336,27 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-A query's own value has the weight 1, and each other value has a small weight, positive or negative. An error comes when the small weights of some wrong digit add up to more than the right digit has. The softmax can make the best match as dominant as it likes, so it has no such noise. That is what the growing memory pays for.
+A query's own value has the weight 1, and each other value a small weight, positive or negative. An error comes when those of some wrong digit add up to more. A softmax can give the best match nearly all the weight, so it has no such noise.
 :::
 """
 
 # %% [markdown]
 r"""
+---
+
+**This is the place for a break.** When you come back, run the next cell first. It brings back your answers and variables in a few seconds.
+"""
+
+# %%
+from rnncourse.lesson import catch_up
+
+catch_up(after="recurrent_attention")
+
+# %% [markdown]
+r"""
 ## The sum cannot overwrite
 
-Facts change. From now on a letter may come again with a new digit, and the right answer is the latest one. Here `a` is given 3, and later 5.
+From now on a letter may come again with a new digit, and the right answer is the latest. Here `a` is given 3, and later 5.
 """
 
 # %%
@@ -357,7 +369,7 @@ assert np.flatnonzero(viz.recall_bench("a3 b7 a5 a?").steps()[-1].read == 1).tol
 r"""
 It reads both digits equally. A sum is the same in any order, so this memory **cannot represent** "the latest". Neither can our self-attention, which is why a Transformer is also told the position of each token.
 
-You met this failure in lesson 08, and the remedy was a forget gate. We add it, and an input gate too. Each is now a single number for the whole matrix:
+As in lesson 08, we add a forget gate, and an input gate too. Each is now a single number for the whole matrix:
 
 $$S_t = \F_t \, S_{t-1} + \I_t \, v_t \, k_t^\top$$
 
@@ -405,13 +417,13 @@ assert many.argmax() == len(fs) - 1 and many[rewritten.argmax()] < many[-1] - 0.
 
 # %% [markdown]
 r"""
-The gate helps, at a price. To weaken one old pair it must weaken them all, until the oldest are lost in the interference. Our LSTM set by hand had no such trouble, because each letter had forget gates of its own. We want to erase what *one key* reads, and leave the rest.
+No gate suits both. To weaken one old pair it must weaken them all, until the oldest are lost in the interference. We want to erase what *one key* reads, and leave the rest.
 
 ## The delta rule
 
 ### Exercise: `delta_write`
 
-There is no equation to copy this time. Design a write with two properties. Afterwards, the key `k` reads exactly `v`, whatever it read before. And any key at right angles to `k` reads what it did before.
+Design a write with two properties. Afterwards, the key `k` reads exactly `v`, whatever it read before. And any key at right angles to `k` reads what it did before.
 """
 
 
@@ -532,7 +544,7 @@ Work out `f * S` first, and use it in both places. Multiply by `i` last, when th
 
 # %% [markdown]
 r"""
-Can training find the keys, the values and the gates? This layer makes them all from its input. It scales its keys to length 1, as the delta rule needs, and its queries too. As in lesson 08, the forget gate starts with a positive bias. Our task needs no output gate.
+Can training find the keys, the values and the gates? This layer makes them all from its input, and scales its keys and queries to length 1. Our task needs no output gate.
 """
 
 
@@ -588,7 +600,7 @@ reveal(
 # %% [markdown]
 r"""
 :::Why
-With gates alone, training lowers the forget gate, and accepts the price that you saw in the plot. With the delta rule, training typically raises it, because this task never needs the whole memory cleared. Real text, which moves from subject to subject, has a use for both.
+With gates alone, training lowers the forget gate, and loses some old pairs. With the delta rule it typically raises it, because this task never needs the whole memory cleared. Real text, which moves from subject to subject, has a use for both.
 :::
 """
 
@@ -639,7 +651,7 @@ The input gate has to be 2, so that the old state is multiplied by $-1$. A sigmo
 r"""
 ## Reading a real layer
 
-Qwen3-Next is an open language model. Three of every four of its 48 layers are Gated DeltaNet, and the fourth is softmax attention. Here is that recurrent layer, with the letters $\alpha$ and $\beta$ of its paper. It makes $q$, $k$ and $v$ much as yours does. $I$ is the identity matrix, norm rescales a vector, $a$ is a learned positive number, and $\text{softplus}(z) = \log(1 + e^z)$.
+Qwen3-Next is an open language model. Three of every four of its 48 layers are Gated DeltaNet, and the fourth is softmax attention. Here is that recurrent layer, with the letters $\alpha$ and $\beta$ of its paper. $I$ is the identity matrix, norm rescales a vector, $a$ is a learned positive number, and $\text{softplus}(z) = \log(1 + e^z)$.
 
 $$\alpha_t = \exp\big({-a} \; \text{softplus}(w_\alpha \cdot x_t + b)\big) \qquad\qquad \beta_t = \sigma(w_\beta \cdot x_t)$$
 
@@ -666,7 +678,7 @@ assert torch.allclose(torch.exp(-3 * F.softplus(z0)), torch.sigmoid(-z0) ** 3, a
 
 # %% [markdown]
 r"""
-Related layers differ in small ways. **mLSTM** is the matrix cell of xLSTM. **Mamba-2** comes from the *state-space models*, whose papers write $B$, $x$ and $C$ for the key, the value and the query. The earlier Mamba is similar, with a forget gate for each entry of the state.
+Related layers differ in small ways. **mLSTM** is the matrix cell of xLSTM. **Mamba-2** comes from the *state-space models*, whose papers write $B$, $x$ and $C$ for the key, the value and the query.
 
 | | LSTM | mLSTM | Mamba-2 | Gated DeltaNet |
 |---|---|---|---|---|
@@ -688,15 +700,15 @@ diagram("residual_block")
 
 # %% [markdown]
 r"""
-A real model reads **subword tokens**: a common word is one token, and a rare word is cut into pieces, such as `un`, `forget` and `table`. Each token's embedding then passes through dozens of blocks like this one. The memory layer carries information between tokens, and the *feed-forward network*, two ordinary layers, works on each token alone.
+A real model reads **subword tokens**, such as `un`, `forget` and `table`. Each token's embedding passes through dozens of blocks like this one. The memory layer carries information between tokens, and the *feed-forward network*, two ordinary layers, works on each token alone.
 
-Each layer's result is added to its input, and does not replace it. Such **residual connections** do for depth what the cell state does for time: they give the gradient a direct path. **Layer normalisation** shifts and scales each token's vector to a mean of 0 and a standard deviation of 1, so that each layer gets inputs of a steady size, however large the sum has grown. Many models only scale it.
+Each layer's result is added to its input, and does not replace it. Such **residual connections** do for depth what the cell state does for time: they give the gradient a direct path. **Layer normalisation** shifts and scales each token's vector to a mean of 0 and a standard deviation of 1, so that each layer gets inputs of a steady size.
 
 A layer also has many memories side by side, called **heads** (unrelated to our `head`). In Qwen3-Next there are 32, each a matrix of 128 by 128.
 
 ### Where our toy stops being true
 
-We gave each network a letter and its digit *in the same step*. That suits a matrix memory perfectly. In text they are different tokens, and the model must learn to pair them, so real layers first mix each input with the last few. We also had only 16 letters, and stopped training the LSTM early. Our results show what each design learns easily, and not which makes the better language model.
+We gave each network a letter and its digit *in the same step*, which suits a matrix memory. In text they are different tokens, so real layers first mix each input with the last few. We also had only 16 letters, and stopped training the LSTM early. Our results show what each design learns easily, and not which makes the better language model.
 
 ## A map
 
@@ -708,7 +720,7 @@ For a sequence of length $T$:
 | **Linear recurrences**: minLSTM, mLSTM, Mamba, Gated DeltaNet | a vector or a matrix of fixed size | a scan, or another parallel form | constant | exact recall from a long input; in most, tracking a state such as parity |
 | **Transformer** | a key and a value for every token | all at once, with work that grows as $T^2$ | grows with $T$ | the cost of very long inputs; parity at new lengths |
 
-Transformers replaced LSTMs because they train well on many processors, and can look back at anything. A **hybrid** keeps a few attention layers for exact recall, and makes the others recurrent to save memory. LSTMs remain a sound choice where the data or the hardware is small, or the input is a stream that never ends.
+A **hybrid** keeps a few attention layers for exact recall, and makes the others recurrent to save memory. LSTMs remain a sound choice where the data or the hardware is small, or the input is a stream that never ends.
 
 ## Recap
 
@@ -734,7 +746,7 @@ The sum reads 3 five times as strongly as 5. The delta rule reads only 5. It wro
 
 **The original papers.** Self-attention is from Vaswani and others, *Attention Is All You Need* (2017), and linear attention from Katharopoulos and others, *Transformers are RNNs* (2020), whose version also divides by the sum of the weights. Schlag, Irie and Schmidhuber brought in the delta rule, in *Linear Transformers Are Secretly Fast Weight Programmers* (2021). The table follows the code of Beck and others, *xLSTM* (2024); Dao and Gu, *Transformers are SSMs* (2024); and Yang, Kautz and Hatamizadeh, *Gated Delta Networks* (2025). The doubled gate is from Grazzi and others, *Unlocking State-Tracking in Linear RNNs Through Negative Eigenvalues* (2025), and our task follows Arora and others, *Zoology* (2023). Qwen3-Next's sizes are from its configuration in the `transformers` library.
 
-You began by changing one number in a network's memory. You can now read the newest recurrent layers, and name every gate.
+You began by changing one number in a network's memory. You can now name every gate of the newest recurrent layers.
 """
 
 # %%
