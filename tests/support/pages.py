@@ -18,7 +18,7 @@ def open_page(browser, tmp_path):
 
 @contextmanager
 def opener(browser, folder):
-    """Yield a function that saves a widget and opens it. Its model is the page's `widget`."""
+    """Yield a function that saves a widget and opens it. The page gains `widget` and `app`."""
     opened, errors = [], []
 
     def save_and_open(widget, width=860, **options):
@@ -26,6 +26,7 @@ def opener(browser, folder):
         widget.save_page(path, title="<i>title</i>")
         text = path.read_text(encoding="utf-8")
         text = text.replace("const pageModel =", "const pageModel = window.widget =")
+        text = text.replace("const app = new App", "const app = window.app = new App")
         path.write_text(text, encoding="utf-8")
         page = browser.new_page(offline=True, viewport={"width": width, "height": 900}, **options)
         opened.append(page)
@@ -47,7 +48,7 @@ def settled(page):
     page.wait_for_function(
         """() => {
           const reading = widget.get("reading"), { length } = [...(widget.get("text") ?? "")];
-          const isRead = !reading || reading.byWord || reading.tokens.length === length;
+          const isRead = !reading || reading.byWord || app.reading.length === length;
           return isRead && !document.querySelector("[aria-busy=true]");
         }""",
         timeout=PATIENCE_MS,

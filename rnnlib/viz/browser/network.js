@@ -1,6 +1,6 @@
 // The RNN, the LSTM and the GRU, forward and backward, with the weights laid out as PyTorch's.
 
-import { typed } from "../formats.js";
+import { range, typed } from "../formats.js";
 
 const sigmoid = (a) => 1 / (1 + Math.exp(-a));
 
@@ -15,36 +15,42 @@ export function norm(...vectors) {
   return Math.sqrt(vectors.reduce((sum, each) => each.reduce((part, value) => part + value * value, sum), 0));
 }
 
-// W x + b. This is nearly all of a page's work. Each sum waits for its own last addition, so eight
-// rows are summed side by side.
+// A matrix is a list of rows. They are plain arrays, which Chromium reads faster than typed ones.
+function matrix(values, rows) {
+  const width = values.length / rows;
+  return range(0, rows).map((row) => Array.from(values.subarray(row * width, (row + 1) * width)));
+}
+
+// W x + b. This is most of a page's work. Each sum waits for its own last addition, so four rows
+// are summed side by side.
 export function affine(W, given, b) {
-  const x = new Float64Array(given), width = x.length, sums = new Float64Array(b);
+  const sums = b.slice(), x = Array.from(given);
   let row = 0;
-  for (; row + 8 <= sums.length; row += 8) {
-    let s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
-    for (let k = 0, at = row * width; k < width; k++, at++) {
+  for (; row + 4 <= W.length; row += 4) {
+    const w0 = W[row], w1 = W[row + 1], w2 = W[row + 2], w3 = W[row + 3];
+    let s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    for (let k = 0; k < x.length; k++) {
       const value = x[k];
-      s0 += W[at] * value;
-      s1 += W[(at + width) | 0] * value;
-      s2 += W[(at + 2 * width) | 0] * value;
-      s3 += W[(at + 3 * width) | 0] * value;
-      s4 += W[(at + 4 * width) | 0] * value;
-      s5 += W[(at + 5 * width) | 0] * value;
-      s6 += W[(at + 6 * width) | 0] * value;
-      s7 += W[(at + 7 * width) | 0] * value;
+      s0 += w0[k] * value;
+      s1 += w1[k] * value;
+      s2 += w2[k] * value;
+      s3 += w3[k] * value;
     }
-    [s0, s1, s2, s3, s4, s5, s6, s7].forEach((sum, k) => (sums[row + k] += sum));
+    sums[row] += s0;
+    sums[row + 1] += s1;
+    sums[row + 2] += s2;
+    sums[row + 3] += s3;
   }
-  for (; row < sums.length; row++) for (let k = 0; k < width; k++) sums[row] += W[row * width + k] * x[k];
+  for (; row < W.length; row++) for (let k = 0; k < x.length; k++) sums[row] += W[row][k] * x[k];
   return sums;
 }
 
 // The transpose of W, times d.
 function backThrough(W, d) {
-  const width = W.length / d.length, result = new Float64Array(width);
-  for (let row = 0; row < d.length; row++) {
-    for (let k = 0, at = row * width, size = d[row]; k < width; k++) result[k] += W[at + k] * size;
-  }
+  const result = new Float64Array(W[0].length);
+  W.forEach((weights, row) => {
+    for (let k = 0, size = d[row]; k < result.length; k++) result[k] += weights[k] * size;
+  });
   return result;
 }
 
@@ -126,9 +132,11 @@ const CELLS = {
 // A state, and a step, is a list with the named signals of each layer.
 export class Network {
   constructor({ mode, units, layers, head }) {
-    const unpacked = (arrays) => Object.fromEntries(Object.entries(arrays).map(([name, bytes]) => [name, typed(Float32Array, bytes)]));
-    Object.assign(this, { mode, units, cell: CELLS[mode], layers: layers.map(unpacked), head: head && unpacked(head) });
-    this.inputSize = this.layers[0].W.length / this.layers[0].b_x.length;
+    const cell = CELLS[mode], rows = cell.parts.length * units, floats = (bytes) => typed(Float32Array, bytes), bias = (bytes) => Array.from(floats(bytes));
+    Object.assign(this, { mode, units, cell });
+    this.layers = layers.map(({ W, U, b_x, b_h }) => ({ W: matrix(floats(W), rows), U: matrix(floats(U), rows), b_x: bias(b_x), b_h: bias(b_h) }));
+    this.head = head && { W: matrix(floats(head.W), floats(head.b).length), b: bias(head.b) };
+    this.inputSize = this.layers[0].W[0].length;
   }
 
   zeros(Kind = Float32Array) {

@@ -46,8 +46,8 @@ export async function propertyValues({ tokens, byWord }, known, { name, pattern,
 }
 
 // As `fair_cut` and `rank_units`. `control` promises the memory of an untrained model.
-export async function searchInPage(reading, known, details, control) {
-  const wanted = await propertyValues(reading, known, details);
+export async function searchInPage(passage, known, details, memory, control) {
+  const wanted = await propertyValues(passage, known, details);
   const changes = range(1, wanted.length).filter((t) => wanted[t] !== wanted[t - 1]);
   if (!changes.length) return { wanted };
   const gaps = range(1, changes.length).filter((k) => k % 2 === +(wanted[0] !== 0));
@@ -59,7 +59,7 @@ export async function searchInPage(reading, known, details, control) {
     const matches = range(0, signal.units).map((unit) => [unit, found[unit], testable ? tested[unit] : null]);
     return matches.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   };
-  return { trained: rank(reading.layers[details.layer].values[reading.memory]), untrained: rank(await control()), cut, wanted };
+  return { trained: rank(memory), untrained: rank(await control()), cut, wanted };
 }
 
 // The same shape, with weights drawn afresh. Its table has the variance of PyTorch's.

@@ -5,7 +5,7 @@ import { affine, norm, softmax, vector } from "../browser/network.js";
 import { percent, range } from "../formats.js";
 import { propertyValues, searchInPage, untrained } from "./page_search.js";
 
-const GUESSES = 8, GRADIENT_SPAN = 500, TEMPERATURE = 0.6, FIRST_PROGRESS_MS = 60, PROGRESS_MS = 250;
+const GUESSES = 8, GRADIENT_SPAN = 500, TEMPERATURE = 0.6, FIRST_PROGRESS_MS = 60, PROGRESS_MS = 500;
 
 // The ids of the likeliest tokens, without sorting them all.
 function likeliest(chances) {
@@ -17,6 +17,12 @@ function likeliest(chances) {
     if (best.length > GUESSES) best.pop();
   }
   return best;
+}
+
+// How many entries two lists begin with in common.
+function sharedStart(one, other) {
+  const differs = one.findIndex((entry, k) => entry !== other[k]);
+  return differs < 0 ? one.length : differs;
 }
 
 // A model's steps through a text. They are kept as far as the next text and its edits are the same.
@@ -31,9 +37,8 @@ class Run {
 
   // Return how many steps would stand.
   holdsFor(ids, edits) {
-    const differs = ids.findIndex((id, t) => id !== this.ids[t]), same = edits.findIndex((edit, k) => edit !== this.edits[k]);
-    const others = [edits, this.edits].flatMap((list) => list.slice(same < 0 ? edits.length : same));
-    return Math.min(this.steps.length, differs < 0 ? ids.length : differs, ...others.map((edit) => edit.position));
+    const others = [edits, this.edits].flatMap((list) => list.slice(sharedStart(edits, this.edits)));
+    return Math.min(this.steps.length, sharedStart(ids, this.ids), ...others.map((edit) => edit.position));
   }
 
   aimAt(ids, edits) {
@@ -46,41 +51,38 @@ class Run {
     while (steps.length < length) {
       const t = steps.length;
       steps.push(model.step(this.ids[t], steps.at(-1) ?? network.zeros(), t, this.edits));
-      const chances = network.head && new Float32Array(softmax(network.logits(steps[t])));
+      const chances = network.head && softmax(network.logits(steps[t]));
       this.said.push(chances && { chances, best: likeliest(chances) });
       yield;
     }
   }
 
-  signal(layer, name, length = this.steps.length) {
-    return { units: this.model.network.units, rows: this.steps.slice(0, length).map((step) => step[layer][name]) };
+  signal(layer, name, first = 0, length = this.steps.length) {
+    return { units: this.model.network.units, rows: this.steps.slice(first, length).map((step) => step[layer][name]) };
   }
 
   // As `serialise_predictions`.
-  guesses(length) {
-    const { model, ids, said } = this, count = Math.min(GUESSES, model.tokens.length);
-    const places = vector(length * count, (k) => said[Math.floor(k / count)].best[k % count], Int32Array);
-    const chances = vector(length * count, (k) => said[Math.floor(k / count)].chances[places[k]], Float32Array);
-    const surprise = vector(length, (t) => -Math.log(Math.max(1e-30, said[t - 1]?.chances[ids[t]])), Float32Array);
+  guesses(first, length) {
+    const { model, ids, said } = this, count = Math.min(GUESSES, model.tokens.length), rows = said.slice(first, length);
+    const places = vector(rows.length * count, (k) => rows[Math.floor(k / count)].best[k % count], Int32Array);
+    const chances = vector(rows.length * count, (k) => rows[Math.floor(k / count)].chances[places[k]], Float32Array);
+    const surprise = vector(rows.length, (k) => -Math.log(Math.max(1e-30, said[first + k - 1]?.chances[ids[first + k]])), Float32Array);
     return { count, names: model.tokens, places, chances, surprise };
   }
 }
 
-// As `serialise_layer`.
-function layerOf(run, depth, length, { signals, units }) {
-  return { values: Object.fromEntries(signals.map(({ name }) => [name, run.signal(depth, name, length)])), start: new Float32Array(units) };
-}
-
 class PageSession {
   constructor(widget) {
-    Object.assign(this, { widget, saved: widget.get("text"), tokens: [], turn: 0 });
+    Object.assign(this, { widget, saved: widget.get("text"), turn: 0, serial: 0 });
     this.load(momentOf(widget));
+    this.tokens = this.model.split(this.saved);
     this.publish(0);
   }
 
   load({ model, reading }) {
     [this.model, this.shape] = [new Model(model), reading];
     this.plain = this.shown = new Run(this.model);
+    this.sent = { tokens: [], edits: [] };
   }
 
   replay(moment) {
@@ -99,9 +101,9 @@ class PageSession {
     const text = this.widget.get("text"), tokens = this.model.split(text), problem = this.refusal(text, tokens);
     this.widget.set("problem", problem);
     if (problem) return;
-    const differs = this.tokens.findIndex((token, t) => token !== tokens[t]);
+    const same = sharedStart(tokens, this.tokens);
     Object.assign(this, { text, tokens });
-    this.widget.set("edits", this.widget.get("edits").filter((edit) => differs < 0 || edit.position < differs));
+    this.widget.set("edits", this.widget.get("edits").filter((edit) => edit.position < same));
   }
 
   read() {
@@ -121,21 +123,31 @@ class PageSession {
     this.done = inSlices(both(), () => turn === this.turn, showProgress).then(() => turn === this.turn && this.publish(ids.length));
   }
 
+  // As `serialise_session`: the view keeps the steps before `first`.
   publish(length) {
-    const { model, shape, shown, plain } = this, tokens = this.tokens.slice(0, length), isPartial = length < this.tokens.length;
-    const guesses = (run) => model.network.head && run.guesses(length);
+    const { model, shape, shown, plain, sent } = this, tokens = this.tokens.slice(0, length), isPartial = length < this.tokens.length;
+    const first = sharedStart(shown.edits, sent.edits) < Math.max(shown.edits.length, sent.edits.length) ? 0 : sharedStart(tokens, sent.tokens);
+    const guesses = (run) => model.network.head && run.guesses(first, length);
+    const layers = (run, names) => model.network.layers.map((_, depth) => Object.fromEntries(names.map((name) => [name, run.signal(depth, name, first, length)])));
+    this.sent = { tokens, edits: shown.edits };
     this.widget.set("reading", {
       ...shape,
-      tokens,
+      first,
+      serial: ++this.serial,
+      tokens: tokens.slice(first),
       isPartial,
       notice: isPartial ? `Still reading: ${percent(length / this.tokens.length)} so far.` : this.text === this.saved ? shape.notice : "",
-      unknown: range(0, length).filter((t) => !model.ids.has(tokens[t])),
-      layers: model.network.layers.map((_, depth) => layerOf(shown, depth, length, shape)),
+      unknown: range(first, length).filter((t) => !model.ids.has(tokens[t])),
+      layers: layers(shown, shape.signals.map(({ name }) => name)).map((values) => ({ values, start: new Float32Array(shape.units) })),
       guesses: guesses(shown),
       uneditedGuesses: guesses(plain),
-      uneditedStates: shown === plain ? null : model.network.layers.map((_, depth) => Object.fromEntries(shape.states.map((name) => [name, plain.signal(depth, name, length)]))),
+      uneditedStates: shown === plain ? null : layers(plain, shape.states),
       edits: shown.edits,
     });
+  }
+
+  get passage() {
+    return { tokens: this.sent.tokens, byWord: this.shape.byWord };
   }
 
   get known() {
@@ -143,12 +155,12 @@ class PageSession {
   }
 
   property_values(details) {
-    return propertyValues(this.widget.get("reading"), this.known, details);
+    return propertyValues(this.passage, this.known, details);
   }
 
   async search(details, isWanted) {
     await this.done;
-    return searchInPage(this.widget.get("reading"), this.known, details, async () => {
+    return searchInPage(this.passage, this.known, details, this.shown.signal(details.layer, this.shape.memory), async () => {
       const control = (this.control ??= new Run(untrained(this.widget.get("model")))).aimAt(this.plain.ids, []);
       await inSlices(control.readUpTo(control.ids.length), isWanted);
       return control.signal(details.layer, this.shape.memory);
@@ -158,8 +170,8 @@ class PageSession {
   drivers({ position, unit, layer, part }) {
     const { model, model: { network }, shown: { steps, ids } } = this, { W, U, b_x, b_h } = network.layers[layer];
     const row = network.cell.parts.indexOf(part) * network.units + unit, x = layer ? steps[position][layer - 1].h : model.input(ids[position]);
-    const state = Array.from((steps[position - 1] ?? network.zeros())[layer].h, (h, k) => U[row * network.units + k] * h);
-    return { input: affine(W.subarray(row * x.length), x, [0])[0], state, b_x: b_x[row], b_h: b_h[row] };
+    const state = Array.from((steps[position - 1] ?? network.zeros())[layer].h, (h, k) => U[row][k] * h);
+    return { input: affine([W[row]], x, [0])[0], state, b_x: b_x[row], b_h: b_h[row] };
   }
 
   gradient({ position, unit, layer }, isWanted) {
@@ -209,7 +221,10 @@ function recordedSession(widget) {
       const limit = position === step ? `${held.length} of the outputs, and not this one` : `what the model said after ${where}`;
       throw new Error((!held.length || position === step) && widget.get("unexplained") || `This page explains only ${limit}.`);
     },
-    search: (details) => searchInPage(widget.get("reading"), widget.get("properties"), details, () => widget.get("control")[details.layer]),
+    search(details) {
+      const reading = widget.get("reading"), memory = reading.layers[details.layer].values[reading.memory];
+      return searchInPage(reading, widget.get("properties"), details, memory, () => widget.get("control")[details.layer]);
+    },
   };
 }
 

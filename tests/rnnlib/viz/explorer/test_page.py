@@ -22,11 +22,12 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 TYPED = 'She said, "Go (now)." 🦜 He\nwent, and "so" did she.'
 LETTERS = Vocabulary.of_characters(TYPED.replace("🦜", ""))
 WORDS = Vocabulary.of_words(TYPED.replace("🦜", ""))
-IN_THE_PAGE = """(name) => widget.get("reading").layers.map(({ values }) =>
-  values[name].rows.map((row) => Array.from(row)))"""
+IN_THE_PAGE = """(name) => app.reading.stored.map((signals) =>
+  signals[name].rows.map((row) => Array.from(row)))"""
 GUESSES = """() => {
-  const { places, chances, surprise } = widget.get("reading").guesses;
-  return [places, chances, surprise].map((each) => Array.from(each));
+  const { guesses, tokens } = app.reading, all = tokens.flatMap((_, t) => guesses.after(t));
+  const places = all.map(({ token }) => widget.get("model").tokens.indexOf(token));
+  return [places, all.map(({ chance }) => chance), Array.from(guesses.surprise)];
 }"""
 ASK = """([question, details]) => new Promise((done) => {
   widget.on("msg:custom", (reply) => reply.id === question && done(reply.answer));
