@@ -11,11 +11,11 @@ from rnnlib.probe.model import adapt
 from rnnlib.probe.properties import Property
 from rnnlib.probe.snapshots import Snapshots
 from rnnlib.threads import single_threaded
+from rnnlib.viz.explorer.landmarks import landmarks_of
 from rnnlib.viz.explorer.outputs import OutputOptions
-from rnnlib.viz.explorer.payload import describe_session
+from rnnlib.viz.explorer.replay import Replay, snapshot_index
 from rnnlib.viz.explorer.session import Session
 from rnnlib.viz.explorer.space import space_settings
-from rnnlib.viz.explorer.training import Training, snapshot_index
 from rnnlib.viz.explorer.widget import Explorer
 
 
@@ -74,20 +74,17 @@ def explore(
         baseline: what Explain compares the input with, as in `probe.attribute`. By default, zeros.
     """
     adapt_model = partial(adapt, raw=text, encoder=encoder, split=split, call=call, module=module)
-    training = Training(model, adapt_model) if isinstance(model, Snapshots) else None
-    if training and call:
+    replay = Replay(model, adapt_model, text) if isinstance(model, Snapshots) else None
+    if replay and call:
         raise TypeError(
             "call= would run the model itself, and not its snapshots. Put that call in the forward "
             "of a small module, and take Snapshots of that."
         )
-    snapshot = snapshot_index(training, snapshot)
-    adapted = training.model_at(snapshot) if training else adapt_model(model)
+    snapshot = snapshot_index(replay, snapshot)
+    adapted = replay.model_at(snapshot) if replay else adapt_model(model)
     options = OutputOptions(None if labels is None else names_by_id(labels), target, softmax)
-    session = Session(adapted, text, edits, properties or {}, options, training, snapshot, baseline)
-    if training:
-        training.measure(text)
-    description = describe_session(session)
-    space = space_settings(description, state, axes, flow)
+    session = Session(adapted, text, edits, properties or {}, options, replay, snapshot, baseline)
+    space = space_settings(session, state, axes, flow)
     space["property"] = next(iter(properties or {}), "")
     if views is None:
         output_view = (
@@ -96,14 +93,19 @@ def explore(
         sets_space = any(option is not None for option in (state, axes, flow))
         views = ("text", "space") if sets_space else ("text", "curves", "cell", output_view)
     suppress_overlay = signal is not None and "explain" in views
-    if signal is None and unit is None and layer == -1 and (named := description["landmarks"]):
-        signal, unit, layer = "c", named[0]["unit"], named[0]["layer"]
-    signal = signal or ("h" if "h" in session.styles else session.traces[-1].memory)
-    selection: dict[str, Any] = {
-        "signal": signal,
-        "unit": unit or 0,
-        "layer": layer,
-        "position": position,
-    }
-    selection |= {"space": space, "snapshot": snapshot, "feature": feature, "output": output}
-    return Explorer(session, views=views, more=more, suppress_overlay=suppress_overlay, **selection)
+    if signal is None and unit is None and layer == -1 and (named := landmarks_of(session.model)):
+        signal, unit, layer = "c", named[0].unit, named[0].layer
+    return Explorer(
+        session,
+        signal=signal or ("h" if "h" in session.styles else session.traces[-1].memory),
+        unit=unit or 0,
+        layer=layer,
+        position=position,
+        views=views,
+        more=more,
+        space=space,
+        snapshot=snapshot,
+        feature=feature,
+        output=output,
+        suppress_overlay=suppress_overlay,
+    )

@@ -29,7 +29,7 @@ def serialise_session(session: Session, first: int = 0) -> dict[str, Any]:
     ]
     text = None if run.misalignment else run.inputs
     unknown = text.tokenizer.unknown(tokens) if isinstance(text, Text) else []
-    return describe_session(session) | {
+    return _describe_session(session) | {
         "first": first,
         "tokens": tokens,
         "unknown": [first + step for step in unknown],
@@ -40,9 +40,9 @@ def serialise_session(session: Session, first: int = 0) -> dict[str, Any]:
     }
 
 
-def describe_session(session: Session) -> dict[str, Any]:
+def _describe_session(session: Session) -> dict[str, Any]:
     """Return the part of the payload that is quick to make, however long the text is."""
-    model, run, training = session.model, session.run, session.training
+    model, run, replay = session.model, session.run, session.replay
     nan = f"The signals are NaN or infinite from position {session.first_nan}."
     notices = [run.notice, run.misalignment, nan * (session.first_nan is not None)]
     return describe_run(model, run, session.styles) | {
@@ -51,8 +51,8 @@ def describe_session(session: Session) -> dict[str, Any]:
         "inputs": None if session.shown_series is None else float32_bytes(session.shown_series.T),
         "edits": [edit_as_json(edit) for edit in session.edits],
         "states": state_names(run.traces[-1], session.styles),
-        "smallModel": None if run.misalignment else serialise_small_model(model, run.inputs),
-        "training": training and training.serialised(training.steps) | {"index": session.snapshot},
+        "smallModel": serialise_small_model(model, run),
+        "training": replay and replay.serialised(replay.steps) | {"index": session.snapshot},
         "canType": not session.series,
         "canEdit": run.is_repeatable,
         "limits": {"characters": MAX_CHARACTERS, "tokens": session.most_tokens, "edit": MAX_EDIT},

@@ -32,7 +32,7 @@ _COMPUTED_IN_THE_PAGE = (
 def saved_session(session: Session) -> dict[str, Any]:
     """Return a page's traits: the model itself if the page can run it, or else its present run."""
     saved = _saved_moment(session)
-    if session.training:
+    if session.replay:
         saved = _saved_snapshots(session, len(pickle.dumps(saved)))
     model, run = saved["model"], session.run
     known = {
@@ -96,8 +96,8 @@ def _saved_moment(session: Session, as_recording: bool = False) -> dict[str, Any
 
 def _saved_snapshots(session: Session, size_of_one: int) -> dict[str, Any]:
     """Return as many snapshots as a page has room for, evenly spread, and the one that is shown."""
-    assert session.training
-    steps, other = session.training.steps, copy.copy(session)
+    assert session.replay
+    steps, other = session.replay.steps, copy.copy(session)
     count = min(len(steps), max(2, MAX_SNAPSHOT_BYTES // size_of_one))
     indices = sorted({*np.linspace(0, len(steps) - 1, count).round().astype(int), session.snapshot})
 
@@ -108,5 +108,5 @@ def _saved_snapshots(session: Session, size_of_one: int) -> dict[str, Any]:
     moments, shown = [moment(index) for index in indices], indices.index(session.snapshot)
     if len({each["model"] is None for each in moments}) > 1:  # as when training has diverged
         moments = [moment(index, as_recording=True) for index in indices]
-    training = session.training.serialised([steps[index] for index in indices])
+    training = session.replay.serialised([steps[index] for index in indices])
     return moments[shown] | {"moments": moments, "training": training, "snapshot": shown}

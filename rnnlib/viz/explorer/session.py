@@ -19,8 +19,8 @@ from rnnlib.threads import single_threaded
 from rnnlib.viz.browser.weights import with_builtin_cells
 from rnnlib.viz.explorer.explanation import Explanation
 from rnnlib.viz.explorer.outputs import OutputOptions, outputs_shown
+from rnnlib.viz.explorer.replay import Replay
 from rnnlib.viz.explorer.serialising import signal_styles
-from rnnlib.viz.explorer.training import Training
 
 MAX_CHARACTERS, MAX_STEPS = 20_000, 4_000  # of a text, and of a series
 MAX_EDIT = 1e9
@@ -42,11 +42,11 @@ class Session:
         edits: Sequence[Edit],
         properties: Mapping[str, Property | Array],
         options: OutputOptions,
-        training: Training | None = None,
+        replay: Replay | None = None,
         snapshot: int = 0,
         baseline: Any = None,
     ) -> None:
-        self.training, self.snapshot, self.baseline = training, snapshot, baseline
+        self.replay, self.snapshot, self.baseline = replay, snapshot, baseline
         self.model, self.options, self.edits = model, options, list(edits)
         self.text = given if isinstance(given, str) else ""
         self.series = None if isinstance(given, str) else model.inputs(given)
@@ -134,7 +134,7 @@ class Session:
         A failure changes nothing.
         """
         snapshot, edits = self.snapshot if snapshot is None else snapshot, list(edits)
-        model = self.training.model_at(snapshot) if self.training else self.model.refreshed()
+        model = self._model_at(snapshot)
         inputs = self._checked_inputs(model, text, edits)
         unedited = model.run(inputs, [], self._runs.get("unedited"))
         earlier = self._runs.get("edited") if edits == self.edits else None
@@ -142,7 +142,9 @@ class Session:
         predicts = not self.options.given() and predicts_tokens(model, unedited)
         has_outputs = len(inputs) and not predicts
         outputs = outputs_shown(model, run, unedited, self.options) if has_outputs else None
-        same = self._unchanged_steps(model, run, unedited.reused) if earlier else 0
+        same = min(run.reused, unedited.reused) if earlier else 0
+        if same and not _have_one_head(model, self.model):
+            same = 0
         self.model, self.text, self.edits, self.snapshot = model, text, edits, snapshot
         self._runs = {"unedited": unedited, "edited": run}
         self._explanations: dict[tuple[int, int | None], Explanation] = {}
@@ -150,17 +152,13 @@ class Session:
         if not same:
             self.styles = signal_styles(unedited.traces)
         if self.first_nan is None or self.first_nan >= same:
-            ends = (trace.replace({k: trace[k][same:] for k in trace}) for trace in run.traces)
-            nans = (same + end.first_nan for end in ends if end.first_nan is not None)
-            self.first_nan = min(nans, default=None)
+            self.first_nan = _first_nan(run.traces, same)
         return same
 
-    def _unchanged_steps(self, model: Model, run: Run, most: int) -> int:
-        """Count the steps that `run` took over from the last one, if the head is the same."""
-        if not (count := min(run.reused, most)):
-            return 0
-        before, now = (m.outputs(run, slice(count - 1, count)) for m in (self.model, model))
-        return count if before is None or np.array_equal(before, np.asarray(now)) else 0
+    def _model_at(self, snapshot: int) -> Model:
+        if self.replay and snapshot != self.snapshot:
+            return self.replay.model_at(snapshot)
+        return self.model.refreshed()
 
     def free(self) -> None:
         """Free the memory of the runs."""
@@ -262,7 +260,7 @@ class Session:
                 f"{len(text):,}. Give it a shorter passage."
             )
         inputs = self.series or model.inputs(text)
-        if self.series and self.training:  # each snapshot finds its own layout
+        if self.series and self.replay:  # each snapshot finds its own layout
             inputs = model.inputs(self.series.raw)
         if len(inputs) > (limit := self.most_tokens):
             who = "The" if limit == MAX_STEPS else "With a model this large the"
@@ -271,6 +269,21 @@ class Session:
                 f"this has {len(inputs):,}. Give it a shorter passage."
             )
         return inputs
+
+
+def _have_one_head(*models: Model) -> bool:
+    """Compare two heads on random states, since those of a run may be 0 where the heads differ."""
+    answers = []
+    for cells in (model.cells for model in models):
+        assert cells  # no other model resumes a run
+        hs = np.random.default_rng(0).uniform(-1, 1, (8, cells.network.width_of("h")))
+        answers.append(cells.head(hs) if cells.head else [])
+    return np.array_equal(*answers)
+
+
+def _first_nan(traces: Sequence[Trace], start: int) -> int | None:
+    ends = (trace.replace({name: trace[name][start:] for name in trace}) for trace in traces)
+    return min((start + end.first_nan for end in ends if end.first_nan is not None), default=None)
 
 
 def finite_or_none(number: float) -> float | None:

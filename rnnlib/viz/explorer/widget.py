@@ -13,12 +13,12 @@ from rnnlib.probe.traces import index_among
 from rnnlib.threads import single_threaded
 from rnnlib.viz.explorer.output_picture import draw_input_and_outputs
 from rnnlib.viz.explorer.payload import edit_as_json, serialise_session
+from rnnlib.viz.explorer.replay import snapshot_index
 from rnnlib.viz.explorer.saving import add_explanations, saved_session
 from rnnlib.viz.explorer.serialising import serialise_predictions
 from rnnlib.viz.explorer.session import Session
 from rnnlib.viz.explorer.space_picture import draw_space
 from rnnlib.viz.explorer.text_picture import ColouredText, draw_predictions, draw_text_and_units
-from rnnlib.viz.explorer.training import snapshot_index
 from rnnlib.viz.picture import Picture
 from rnnlib.viz.widget import SavableWidget
 
@@ -100,8 +100,8 @@ class Explorer(SavableWidget):
 
     def picture(self) -> Picture:
         """Draw the start of the text, coloured as it is now."""
-        picture, training = self._picture_of_run(), self.session.training
-        return training.beneath(picture, self.snapshot) if training else picture
+        picture, replay = self._picture_of_run(), self.session.replay
+        return replay.beneath(picture, self.snapshot) if replay else picture
 
     def _picture_of_run(self) -> Picture:
         session, text = self.session, self.coloured_text()
@@ -163,7 +163,7 @@ class Explorer(SavableWidget):
             top[value]  # raises, naming the signals that there are
             return value if value in self.session.styles else top.memory  # as for a projected h
         if name == "snapshot":
-            return snapshot_index(self.session.training, value)
+            return snapshot_index(self.session.replay, value)
         if name == "feature":
             series = None if self.session.shown_series is None else self.session.series
             return _index_of(name, value, series.names if isinstance(series, Series) else ["input"])

@@ -77,6 +77,14 @@ def test_only_new_steps_are_sent_unless_a_weight_has_changed_or_a_view_asks():
     assert explorer.reading["first"] == 0
 
 
+def test_a_head_that_changes_only_where_the_last_state_is_zero_still_renews_every_guess():
+    model = LanguageModel(LETTERS, 3, seed=0)
+    explorer = explore(model, "abc", edits=[Edit("h", 0, 0, 2)])
+    model.read_out.weight.data[0, 0] += 1
+    explorer.text = "abca"
+    assert explorer.reading["first"] == 0
+
+
 def test_new_text_is_read_wholly_with_the_latest_weights():
     model = LanguageModel(LETTERS, 3, embedding_size=2, layers=2, seed=0)
     explorer = explore(model, "abc", layer=0)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,27 +18,28 @@ CURVE_POINTS = 200
 CURVE_INCHES = 1.5
 
 
-class Training:
+class Replay:
     """`Snapshots` as they stand now: those that are taken later do not move the slider."""
 
-    def __init__(self, snapshots: Snapshots, adapt: Callable[[Any], Model]) -> None:
+    def __init__(self, snapshots: Snapshots, adapt: Callable[[Any], Model], raw: Any) -> None:
         if not len(snapshots):
             raise ValueError(
                 "These Snapshots are empty. Call take(step, loss) as the model trains."
             )
         self._snapshots, self._adapt, self.steps = copy.copy(snapshots), adapt, snapshots.steps
+        self._raw = raw
         self._losses = {step: loss for step, loss in snapshots.curve if np.isfinite(loss)}
         points = np.array(list(self._losses.items()))
         parts = np.array_split(points, min(len(points), CURVE_POINTS)) if len(points) else []
         self._curve = np.reshape([part.mean(axis=0) for part in parts], (-1, 2))
-        self._sizes: list[dict[str, bytes]] = []
 
-    def measure(self, raw: Any) -> None:
-        """Note how large each unit's signals become, so that a replay keeps one scale."""
+    @cached_property
+    def _sizes(self) -> list[dict[str, bytes]]:
+        """How large each unit's signals are once trained, so that a replay keeps one scale."""
         model = self.model_at(-1)
-        self._sizes = [
+        return [
             {name: float32_bytes(np.abs(trace[name]).max((0, 1), initial=0)) for name in trace}
-            for trace in model.run(model.inputs(raw)).traces
+            for trace in model.run(model.inputs(self._raw)).traces
         ]
 
     def model_at(self, index: int) -> Model:
@@ -68,8 +70,8 @@ class Training:
         return Picture(figure, f"{picture.caption} Beneath it is the loss during training.")
 
 
-def snapshot_index(training: Training | None, index: int) -> int:
+def snapshot_index(replay: Replay | None, index: int) -> int:
     """Count the index of a snapshot from the start, and refuse one that is not there."""
-    if training is None and index not in (0, -1):
+    if replay is None and index not in (0, -1):
         raise ValueError("snapshot= chooses among Snapshots, but this is one model.")
-    return index_among("snapshot", index, len(training.steps) if training else 1)
+    return index_among("snapshot", index, len(replay.steps) if replay else 1)
