@@ -39,7 +39,6 @@ from torch import nn
 
 from rnncourse.lesson import checked, diagram, guess, reveal
 from rnnlib import explore, probe, tasks, viz
-from rnnlib.tasks.series import even_steps, forecast_note, model_inputs
 
 SEED = 0  # decides every random draw below; try another
 
@@ -513,8 +512,39 @@ rows.index = pd.to_datetime(rows["date"], format="%d/%m/%Y")
 
 # %% [markdown]
 r"""
-A model counts steps, and not dates, so it needs one row for every step. `even_steps` sorts the rows, and adds a row of NaN for each step that the file leaves out. It refuses what would give a wrong series: text in a column of numbers, a date that comes twice, or a time between two steps. It also stops at a repeated extreme value, such as -99, which often means “missing”. If that value is true, pass `real=[-99]`.
+A model counts steps, and not dates, so it needs one row for every step. The last line of this function does that, with NaN for each step that the file leaves out. The rest refuses what would give a wrong series: text in a column of numbers, a date that comes twice, or a time between two steps. It also stops at a repeated extreme value, such as -99, which often means “missing”. If that value is true, pass `real=[-99]`.
+"""
 
+
+# %%
+def even_steps(rows, step, real=()):
+    """Return one row for each step, in time order, with NaN in the gaps."""
+    rows = rows.dropna(how="all")
+    if not rows.count().all() or rows.index.hasnans or rows.index.dtype.kind != "M":  # a date
+        raise ValueError(f"A column has no values, or a row has no date. The table is\n{rows}")
+    for name, column in rows.items():
+        if not pd.api.types.is_numeric_dtype(column):  # show one example of each form
+            forms = column.astype(str).str.replace(r"\d+", "0", regex=True)
+            fix = "Set decimal or na_values" if "0" in str({*forms}) else "Turn words into numbers"
+            raise ValueError(f"{name} has text: {list(column[~forms.duplicated()])[:5]}. {fix}.")
+        values, counts = np.unique(column.dropna().astype(float), return_counts=True)
+        jumps = np.diff(values)
+        for end in (0, -1) if len(jumps) else ():  # a repeated outlier often means "missing"
+            is_odd = counts[end] > 1 and jumps[end] > 20 * np.median(jumps)
+            if (is_odd or np.isinf(values[end])) and values[end] not in real:
+                raise ValueError(f"Is {values[end]} in {name} real? Add it to na_values, or real.")
+    steps = pd.date_range(rows.index.min(), rows.index.max(), freq=step)
+    if len(twice := rows.index[rows.index.duplicated()]):
+        raise ValueError(f"{twice[0]} comes twice. Is it a copy, or is its hour in another column?")
+    if len(between := rows.index.difference(steps)):
+        raise ValueError(f"{between[0]} is between two steps. Check the step and the time zone.")
+    if len(rows) < 0.6 * len(steps):
+        raise ValueError(f"Only {len(rows)} of {len(steps)} steps have a row. Check the step.")
+    return rows.astype(float).reindex(steps)
+
+
+# %% [markdown]
+r"""
 Check the lowest and highest values below. A single impossible value can spoil the scaling.
 """
 
@@ -530,12 +560,34 @@ series.describe().loc[["count", "min", "max"]]
 r"""
 ### More inputs
 
-The temperature is *measured*: tomorrow's would be a leak. Special offers are **known in advance**, so the file lists them beyond its last sale. We move that column earlier, with `.shift(-horizon)`, so that the window holds the offers of the days to forecast.
+The temperature is *measured*: tomorrow's would be a leak. Special offers are **known in advance**, so the file lists them beyond its last sale. We move that column earlier by one horizon, so that the window holds the offers of the days to forecast.
 
 The calendar is known too. Its hours and weekdays go round in a circle, so each becomes a sine and a cosine. For hour $k$ they are $\sin(2 \pi k / 24)$ and $\cos(2 \pi k / 24)$, and then hour 23 lies next to hour 0.
 
-`model_inputs` makes these columns, and adds one horizon of empty steps. The last test example is then the real future.
+We also add one horizon of empty steps. The last test example is then the real future.
+"""
 
+
+# %%
+def model_inputs(series, known, calendar, horizon):
+    """Return a column for each feature, up to one horizon after the last value of the first."""
+    start, end = series.dropna().index[0], series.iloc[:, 0].last_valid_index()
+    steps = pd.date_range(start, periods=len(series[start:end]) + horizon, freq=series.index.freq)
+    table = series.reindex(steps)
+    for name in known:
+        if table[name].tail(horizon).hasnans:
+            raise ValueError(f"{name} is known in advance, so it needs values up to {steps[-1]}.")
+        table[f"{name}, {horizon} ahead"] = table.pop(name).shift(-horizon)
+    for name, period in calendar.items():
+        angle = 2 * np.pi * getattr(steps, name) / period
+        table[f"sin({name})"], table[f"cos({name})"] = np.sin(angle), np.cos(angle)
+    if (is_flat := table[: len(table) * 7 // 10].nunique() < 2).any():
+        raise ValueError(f"{is_flat.idxmax()} never changes in the training part. Leave it out.")
+    return table
+
+
+# %% [markdown]
+r"""
 Each feature has units of its own, so each is scaled by its own mean and `std`. The windows are then `(examples, window, features)`.
 """
 
@@ -543,8 +595,6 @@ Each feature has units of its own, so each is scaled by its own mean and `std`. 
 # %%
 def prepare_table(table, window, horizon):
     """Prepare each column alone, and stack the windows. The targets are the first column's."""
-    if (is_flat := table[: len(table) * 7 // 10].nunique() < 2).any():
-        raise ValueError(f"{is_flat.idxmax()} never changes in the training part. Leave it out.")
     *parts, _ = zip(*(prepare(column, window, horizon) for _, column in table.items()))
     return [(np.stack([inputs for inputs, _ in part], axis=-1), part[0][1]) for part in parts]
 
@@ -672,9 +722,17 @@ The kiosk's model reads several steps back, though its median half-life is under
 """
 
 # %%
-note = forecast_note(next_values, off_by, table.loc[latest.index], "LSTM, seed 0", UNIT)
+winner, rounded = off_by.idxmin(), f"%.{max(0, int(3 - np.log10(off_by.max())))}f"
+gaps = table.loc[latest.index].set_axis(latest.index.astype(str)).isna().stack()
+note = [
+    next_values.filter([winner, "LSTM, seed 0"]).to_string(float_format=rounded, index_names=False),
+    f"“{winner}” did best on the latest fifth of the data. The average errors, in {UNIT}:",
+    off_by.to_string(float_format=rounded),
+    "The charts explain “LSTM, seed 0”. There, “2 ahead” means 2 steps after the date shown.",
+    f"Missing, and filled in for the charts: {', '.join(map(' '.join, gaps.index[gaps])) or 'none'}.",
+]
 page = explore(final, latest, target=truth, baseline=means, views=["text", "outputs", "explain"])
-page.save_page("forecast.html", f"Forecast of {TARGET} ({UNIT})", note)
+page.save_page("forecast.html", f"Forecast of {TARGET} ({UNIT})", "\n\n".join(note))
 
 # %% tags=["claim"]
 assert np.allclose(page.outputs[-1], next_values["LSTM, seed 0"], rtol=1e-4)

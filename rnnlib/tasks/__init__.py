@@ -1,8 +1,7 @@
 """Data for small experiments, with each task's chance level. Imports no torch.
 
 `memory` has the five tasks that motivate the gates. `brackets`, `switches`, `counting` and `dates`
-are other synthetic tasks. `kiosk` and `bike_sharing` are a made-up and a real series to forecast,
-and `series` prepares one that comes from a user's file.
+are other synthetic tasks. `kiosk` and `bike_sharing` are a made-up and a real series to forecast.
 """
 
 from rnnlib.tasks.bike_sharing import bicycles, bicycles_file

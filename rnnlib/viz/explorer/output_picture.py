@@ -37,9 +37,7 @@ def draw_input_and_outputs(
             rows[0].plot(series.values[:, feature], color=INK, lw=1.2)
             rows[0].set(xlim=(-0.5, steps - 0.5), ylabel="input")
             if series.names != ["input"]:
-                rows[0].legend(
-                    rows[0].lines, [series.names[feature]], loc="upper left", frameon=True
-                )
+                rows[0].legend(rows[0].lines, [series.names[feature]], loc="best", frameon=True)
             rows[0].set_title(title, loc="left", size=10)
         if outputs:
             _draw_outputs(rows[1], outputs, output)

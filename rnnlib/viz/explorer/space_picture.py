@@ -52,6 +52,7 @@ def draw_space(
         if space["flow"] is not None:
             _draw_flow(plane, session, space, basis, last)
         title = f"{name}: {share:.0%} of its variance" if states.shape[1] > 2 else name
+        plane.locator_params(nbins=5)
         plane.yaxis.set_visible(bool(labels[1]))
         plane.set(xlabel=labels[0], ylabel=labels[1], title=f"The path of {title}")
         if outputs:
