@@ -59,6 +59,11 @@ def pair_parts(yours: Any, expected: Any, outputs: str) -> list[Part]:
     if not isinstance(expected, tuple):
         return _parts(outputs, yours, expected, top=True)
     names = outputs.split(", ")
+    if len(names) != len(expected):  # the exercise's own fault, not a learner's
+        raise ValueError(
+            f"The reference returns {len(expected)} things, but outputs={outputs!r} names "
+            f'{len(names)}. Give the Exercise a name for each, as in outputs="h, c".'
+        )
     if not isinstance(yours, tuple | list) or len(yours) != len(expected):
         count = f"{len(yours)} things" if isinstance(yours, tuple | list) else describe(yours)
         listed = ", ".join(f"`{name.removesuffix('[t]')}`" for name in names)
@@ -110,7 +115,7 @@ def _parts(name: str, yours: Any, expected: Any, top: bool = False) -> list[Part
     name, has_time_axis = name.removesuffix("[t]"), name.endswith("[t]")
     if _is_record(expected):
         return _parts_by_key(name, yours, expected, top)
-    if isinstance(expected, list) and _is_record(expected[0]):
+    if isinstance(expected, list) and expected and _is_record(expected[0]):
         return _parts_over_time(name, yours, expected)
     if is_array(expected):
         if problem := _array_problem(name, yours, expected):

@@ -55,10 +55,12 @@ def _varies(values: list[object]) -> bool:
 
 def _pair(exercise: Exercise, trials: list[Trial]) -> list[Finding]:
     """Name two known mistakes that together give the answer's results, if no other two do."""
+    if len(exercise.mistakes) > MAX_PAIRED:
+        return []
     pairs = []
     for pair in itertools.combinations(exercise.mistakes, 2):
         with contextlib.suppress(ValueError, SyntaxError):  # one edit overwrites the other
-            if len(exercise.mistakes) <= MAX_PAIRED and behaves_like(exercise, trials, *pair):
+            if behaves_like(exercise, trials, *pair):
                 pairs.append(pair)
     certain = [known for known in exercise.mistakes if pairs and all(known in p for p in pairs)]
     return [(known.name, f"Leaving the other mistake aside: {known.message}") for known in certain]
@@ -84,7 +86,7 @@ def _by_output(exercise: Exercise, trials: list[Trial], wrong: set[str]) -> Iter
 
 
 def _is_telling(part: Part) -> bool:
-    """Too many slips give the same count, the same flag, zeros or NaN."""
+    """Too many mistakes give the same count, the same flag, zeros or NaN."""
     is_real = is_array(part.yours) or isinstance(part.yours, float)
     return is_real and bool((abs(np.nan_to_num(part.yours)) > 1e-4).any())
 

@@ -46,6 +46,8 @@ def float32_problem(exercise: Exercise, answer: Answer, case: Case) -> str | Non
 def _in_float32(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _in_float32(inner) for key, inner in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_in_float32, value))
     if is_tensor(value) and value.is_floating_point():
         return value.detach().float().requires_grad_(value.requires_grad)
     return value

@@ -5,7 +5,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rnncourse.checker.repair.mutations import MOVED, RULES
 from rnncourse.checker.repair.program import Location, Program
@@ -13,6 +13,14 @@ from rnncourse.checker.repair.site import Site, names_in_scope
 from rnncourse.checker.repair.value_log import ValueLog
 
 MAX_MOVE = 4  # lines
+
+
+class EditKind(NamedTuple):
+    """The mutations of one line that share an idea, named so that another process can find them."""
+
+    function: str
+    line: int
+    idea: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,11 @@ class Mutation:
     def line(self) -> tuple[Any, int]:
         """Its function's source, and its line there."""
         return self.loc.source, self.loc.node.lineno
+
+    @property
+    def kind(self) -> EditKind:
+        """If one mutation crashes the worker, others of its kind are likely to."""
+        return EditKind(self.loc.source.function.__qualname__, self.loc.node.lineno, self.idea)
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:

@@ -18,10 +18,12 @@ import psutil
 
 from rnncourse.checker.exercise import Answer, Exercise
 from rnncourse.checker.pointer import Pointer
+from rnncourse.checker.repair.candidates import EditKind
 from rnncourse.checker.sources import Source, sources_of
 
 SECONDS = 4.5  # of the worker's CPU time, so that a busy machine finds the same
 MAX_WAIT = 60  # seconds on the clock, loading included
+MAX_RESTARTS = 2
 MAX_MEMORY_GROWTH = 500_000_000  # bytes, during one search
 MAX_REQUEST_SIZE = 50_000_000  # bytes: an answer may read a large variable of the notebook's
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"}
@@ -39,10 +41,24 @@ def find_faulty_line(
         request = _pickled(exercise, answer, sources)
         if len(request) > MAX_REQUEST_SIZE:
             raise MemoryError("your code reads a variable that is too large to copy")
-        worker = _idle.pop() if _idle else _Worker()
-        return (worker if worker.process.poll() is None else _Worker()).ask(request, is_named)
+        return _search(request, is_named)
     except (Exception, KeyboardInterrupt) as error:  # the verdict stands without it
         return f"The search for the wrong line stopped: {str(error) or type(error).__name__}."
+
+
+def _search(request: bytes, is_named: bool) -> Pointer | None:
+    """Ask a worker. If an edit crashes it, ask a new one, which leaves that kind of edit out."""
+    skipped, deadline = list[EditKind](), time.monotonic() + MAX_WAIT
+    while True:
+        worker = _idle.pop() if _idle else None
+        if worker is None or worker.process.poll() is not None:
+            worker = _Worker()
+        try:
+            return worker.ask(request, is_named, skipped, deadline)
+        except _Crash as crash:
+            if crash.edit is None or len(skipped) == MAX_RESTARTS:
+                raise
+            skipped.append(crash.edit)
 
 
 def _pickled(exercise: Exercise, answer: Answer, sources: list[Source]) -> bytes:
@@ -55,8 +71,16 @@ def _pickled(exercise: Exercise, answer: Answer, sources: list[Source]) -> bytes
         return cloudpickle.dumps((exercise, answer, sources))
 
 
+class _Crash(Exception):
+    """The worker died, or had to be killed, while it tried this kind of `edit`."""
+
+    def __init__(self, cause: str, edit: EditKind | None) -> None:
+        super().__init__(cause)
+        self.edit = edit
+
+
 class _Worker:
-    """It replies twice: with its process id once it is ready to search, and with its finding."""
+    """It replies with its process id, then with each kind of edit as it starts, then a finding."""
 
     def __init__(self) -> None:
         self.process = subprocess.Popen(
@@ -67,25 +91,34 @@ class _Worker:
             env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
 
-    def ask(self, request: bytes, is_named: bool) -> Pointer | None:
+    def ask(
+        self, request: bytes, is_named: bool, skipped: list[EditKind], deadline: float
+    ) -> Pointer | None:
         """Wait for a finding. A worker that fails or overruns is stopped, and the cause raised."""
         replies: queue.Queue[Any] = queue.Queue()
-        message = (request, is_named, SECONDS, Path.cwd(), sys.path)
+        message = (request, is_named, skipped, SECONDS, Path.cwd(), sys.path)
         threading.Thread(target=self._exchange, args=(message, replies), daemon=True).start()
-        deadline, searcher, max_memory, max_cpu = time.time() + MAX_WAIT, None, 0, 0.0
+        limits, running = None, None
         try:
-            while time.time() < deadline and not (searcher and _cpu_time(searcher) > max_cpu):
-                if searcher and searcher.memory_info().rss > max_memory:
-                    raise MemoryError("a trial edit used too much memory")
-                with contextlib.suppress(queue.Empty):
-                    if isinstance(reply := replies.get(timeout=0.01), str):
-                        raise RuntimeError(reply)
-                    if searcher:
+            while time.monotonic() < deadline:
+                try:
+                    reply = replies.get(timeout=0.01)
+                except queue.Empty:
+                    if limits and (excess := limits.exceeded()):
+                        raise _Crash(excess, running) from None
+                    continue
+                match reply:
+                    case int(process_id):
+                        limits = _Limits(process_id)
+                    case EditKind():
+                        running = reply
+                    case EOFError():
+                        raise _Crash("its process ended", running)
+                    case str(error):
+                        raise RuntimeError(error)
+                    case _:
                         _idle.append(self)
                         return reply
-                    searcher = psutil.Process(reply)
-                    max_memory = searcher.memory_info().rss + MAX_MEMORY_GROWTH
-                    max_cpu = _cpu_time(searcher) + SECONDS + 1
             raise TimeoutError("it took too long")
         finally:
             if self not in _idle:
@@ -96,10 +129,11 @@ class _Worker:
         try:
             pickle.dump(message, self.process.stdin)
             self.process.stdin.flush()
-            for _ in range(2):
-                replies.put(pickle.load(self.process.stdout))
+            while isinstance(reply := pickle.load(self.process.stdout), int | EditKind):
+                replies.put(reply)
         except (OSError, ValueError, EOFError, pickle.PickleError):
-            replies.put("its process ended")
+            reply = EOFError()
+        replies.put(reply)
 
     def stop(self) -> None:
         """End the process at once."""
@@ -107,8 +141,25 @@ class _Worker:
         self.process.wait()
 
 
-def _cpu_time(process: psutil.Process) -> float:
-    return sum(process.cpu_times()[:2])
+class _Limits:
+    """The memory and the CPU time that a process may use from now on."""
+
+    def __init__(self, process_id: int) -> None:
+        self._process = psutil.Process(process_id)
+        self._memory, self._seconds = self._used()
+
+    def exceeded(self) -> str | None:
+        """Say which limit it has passed, if any."""
+        with contextlib.suppress(psutil.NoSuchProcess):  # its closed pipe reports that
+            memory, seconds = self._used()
+            if memory > self._memory + MAX_MEMORY_GROWTH:
+                return "a trial edit used too much memory"
+            if seconds > self._seconds + SECONDS + 1:
+                return "it took too long"
+        return None
+
+    def _used(self) -> tuple[int, float]:
+        return self._process.memory_info().rss, sum(self._process.cpu_times()[:2])
 
 
 @atexit.register

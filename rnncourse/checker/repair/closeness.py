@@ -1,10 +1,10 @@
 """How wrong a result is, so that the search can tell when a mutation is a partial fix."""
 
-import contextlib
 from collections.abc import Iterable
 
 import numpy as np
 
+from rnncourse.checker.compare import Part
 from rnncourse.checker.exercise import InvalidResult
 from rnncourse.checker.trials import Trial
 from rnnlib.arrays import to_numpy
@@ -27,13 +27,20 @@ def closeness_of(trial: Trial, tolerance: float) -> float:
     if trial.error:
         return -1 if isinstance(trial.error, InvalidResult) else -2
     scores = [2.0] * (len(trial.parts) - len(trial.wrong))
-    for part in trial.wrong:
-        scores.append(0 if part.mismatch else 0.1)
-        with contextlib.suppress(TypeError, ValueError, RuntimeError), np.errstate(all="ignore"):
-            a, b = (to_numpy(each).astype(float) for each in (part.yours, part.expected))
-            if a.shape == b.shape and not part.mismatch:
-                error = np.linalg.norm(a - b) / (np.linalg.norm(b) + 1e-9)
-                right = (abs(a - b) <= tolerance * abs(b)).mean()
-                scores[-1] += (right + np.nan_to_num(1 / (1 + error))) / 2
+    scores += [0 if part.mismatch else 0.1 + _similarity(part, tolerance) for part in trial.wrong]
     side_effects = len(trial.attempt.changed) + bool(trial.attempt.warning)
     return float(np.mean(scores)) - 0.3 * side_effects
+
+
+def _similarity(part: Part, tolerance: float) -> float:
+    """Score the numbers of a wrong part, from 0 to 1."""
+    try:
+        a, b = (to_numpy(each).astype(float) for each in (part.yours, part.expected))
+    except (TypeError, ValueError, RuntimeError, OverflowError):  # they are not plain numbers
+        return 0
+    if a.shape != b.shape:
+        return 0
+    with np.errstate(all="ignore"):
+        error = np.linalg.norm(a - b) / (np.linalg.norm(b) + 1e-9)
+        right = (abs(a - b) <= tolerance * abs(b)).mean()
+    return float(right + np.nan_to_num(1 / (1 + error))) / 2

@@ -64,7 +64,7 @@ def _pair(harness: Harness, firsts: list[Mutation], levels: list[int]) -> Pointe
     """Point at the first of these mutations after which a second makes the answer pass."""
     for level, first in itertools.product(levels, firsts):
         one = _pointer(first)
-        with first.applied(), harness.program.installed(first.loc.function):
+        with harness.mutated(first):
             search = Search.begin(harness)
             for repair in search.try_level(level, 0.4, find_ties=False) if search else []:
                 two = _pointer(repair.mutation)
@@ -149,10 +149,11 @@ class Search:
 
     def _try(self, mutation: Mutation) -> Repair | None:
         """Return the repair, if this is one. Prefer the line that defines a value to its use."""
+        if mutation.kind in self.harness.skipped:
+            return None
         with contextlib.ExitStack() as stack:
-            stack.enter_context(mutation.applied())
             try:
-                stack.enter_context(self.harness.program.installed(mutation.loc.function))
+                stack.enter_context(self.harness.mutated(mutation))
             except (SyntaxError, ValueError, TypeError):  # it does not compile
                 return None
             repair = Repair(mutation, self._rank(mutation)) if self._passes(mutation) else None

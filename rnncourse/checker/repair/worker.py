@@ -25,13 +25,13 @@ def main() -> None:
 
     while True:
         faulthandler.dump_traceback_later(IDLE_SECONDS, exit=True)
-        request, is_named, seconds, folder, search_path = pickle.load(requests)
+        request, is_named, skipped, seconds, folder, search_path = pickle.load(requests)
         faulthandler.dump_traceback_later(IDLE_SECONDS, exit=True)
         os.chdir(folder)
         sys.path = search_path
         try:
             exercise, answer, sources = pickle.loads(request)
-            harness = Harness(exercise, answer, sources, guard, seconds)
+            harness = Harness(exercise, answer, sources, guard, seconds, skipped, reply)
             reply(os.getpid())
             reply(find_line(harness, is_named))
         except Exception as error:  # the learner is shown it

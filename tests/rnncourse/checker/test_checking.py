@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from rnncourse.checker import Mistake
+from rnncourse.checker import Exercise, Mistake
 from rnncourse.checker.catalogue import find
 from rnncourse.learner import answers
 from rnncourse.learner.answers import checked, progress
@@ -241,3 +241,20 @@ def test_an_edit_that_fits_nothing_is_the_authors_error():
 def test_a_short_list_that_an_answer_fails_on_is_shown():
     result = check(lambda numbers: list(numbers), "running_total")
     assert f"`numbers` = {result.arguments['numbers']}" in str(result)
+
+
+def test_an_exercise_may_expect_an_empty_list_and_must_name_each_output():
+    assert [bool(check(f, Exercise(lambda: []))) for f in (lambda: [], lambda: [1])] == [
+        True,
+        False,
+    ]
+    with pytest.raises(ValueError, match="returns 2 things, but outputs='the result' names 1"):
+        check(lambda: (1, 2), Exercise(lambda: (1, 2)))
+
+
+def test_tensors_inside_a_tuple_are_tried_in_float32_too():
+    def product(x, state):
+        return x @ state[0].T
+
+    exercise = Exercise(product, lambda d: (torch.tensor(d.state()), (torch.tensor(d.state()),)))
+    assert "trains in float32" in repr(check(lambda x, state: x @ state[0].T.double(), exercise))

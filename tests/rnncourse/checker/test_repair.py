@@ -2,6 +2,8 @@
 
 import _thread
 import ast
+import itertools
+import os
 import random
 import signal
 import textwrap
@@ -179,16 +181,29 @@ def test_an_edit_that_loops_for_ever_is_passed_over():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("runaway", ["[*itertools.count()]", "7 ** (10**11 + len(x))"])
-def test_an_edit_that_cannot_be_interrupted_ends_its_process(runaway, monkeypatch):
+@pytest.mark.parametrize("crash", ["os._exit(1)", "[*itertools.count()]", "7 ** (10**11 + n)"])
+def test_after_an_edit_that_ends_its_process_the_search_goes_on_without_it(crash, monkeypatch):
     assert check(cell(SUBTRACTS.format(""))).line == 4
     (worker,) = client._idle
     monkeypatch.setattr(client, "SECONDS", 1)
-    result = check(cell("import itertools" + SUBTRACTS.format(f"k = len(x) > 99 and {runaway}")))
-    assert result.line is None and not psutil.pid_exists(worker.process.pid)
-    assert "stopped" in repr(result)
-    monkeypatch.undo()
-    assert check(cell(SUBTRACTS.format(""))).line == 4
+    trap = eval(f"lambda n: n == 8 and {crash}", {"os": os, "itertools": itertools})
+    assert check(cell(SUBTRACTS.format("trap(7)"), trap=trap)).line == 4
+    assert not psutil.pid_exists(worker.process.pid)
+
+
+@pytest.mark.slow
+def test_a_search_that_crashes_too_often_says_so(monkeypatch):
+    monkeypatch.setattr(client, "MAX_RESTARTS", 0)
+    result = check(cell("import os" + SUBTRACTS.format("if len(x) > 99: os._exit(1)")))
+    assert result.line is None and "stopped: its process ended" in repr(result)
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]"])
+def test_an_edit_whose_result_is_too_large_for_a_float_is_passed_over(form):
+    source = f"def rnn_step(n, m):\n    return {form}"
+    reference, mine = (cell(source.format(each)) for each in ("n * m + n", "n * m"))  # or n ** m
+    exercise = Exercise(reference, lambda d: (100 * d.hidden, 100 * d.inputs))
+    assert check(mine, exercise).line == 2
 
 
 @pytest.fixture
