@@ -9,11 +9,13 @@ import inspect
 import sys
 from collections import deque
 from functools import partial
+from itertools import zip_longest
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from rnnlib.arrays import to_numpy
 from rnnlib.cell import Cell
 from rnnlib.probe.model import Reader
 from rnnlib.scratch.network import HasWeights
@@ -28,6 +30,7 @@ class ModelCopy:
         self._arrays = (np.ndarray, *([self._torch.Tensor] if self._torch else []))
         self._copies: dict[int, Any] = {}
         self._functions: list[FunctionType] = []
+        self._numbers: list[Any] = []  # its arrays and floats, any of which training may change
         self.nbytes = 0
         self.model = self._copy(original)
 
@@ -43,13 +46,21 @@ class ModelCopy:
                         "it a method, or let it take the weights from its arguments."
                     )
 
+    def has_same_numbers(self, other: "ModelCopy") -> bool:
+        """Say whether two copies hold the same weights and buffers, bit for bit."""
+        ours, theirs = (map(_as_bytes, each._numbers) for each in (self, other))
+        return all(a == b for a, b in zip_longest(ours, theirs))
+
     def _copy(self, value: Any) -> Any:
+        if isinstance(value, float):
+            self._numbers.append(value)
         if isinstance(value, str | int | float | None):
             return value
         if id(value) in self._copies:  # tied weights stay tied
             return self._copies[id(value)]
         if isinstance(value, self._arrays):
-            return self._copies.setdefault(id(value), self._copy_array(value))
+            self._numbers.append(self._copy_array(value))
+            return self._copies.setdefault(id(value), self._numbers[-1])
         if isinstance(value, dict | list | deque | set):
             new = self._copies[id(value)] = copy.copy(value)
             if not isinstance(value, set):
@@ -90,3 +101,7 @@ class ModelCopy:
             if isinstance(array, self._torch.nn.Parameter):
                 return self._torch.nn.Parameter(new, array.requires_grad)
             return new
+
+
+def _as_bytes(numbers: Any) -> bytes:
+    return to_numpy(numbers.to_dense() if hasattr(numbers, "to_dense") else numbers).tobytes()

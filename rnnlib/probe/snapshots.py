@@ -16,8 +16,7 @@ Update = TypeVar("Update")
 class _Kept(NamedTuple):
     step: int
     number: int  # of takes before this one
-    model: Any
-    nbytes: int
+    copy: ModelCopy
 
 
 class Snapshots:
@@ -28,7 +27,8 @@ class Snapshots:
     on half as many are kept. So they stay evenly spread, and the first and the latest always stay.
 
     Args:
-        model: anything that `explore` takes. Training must change it in place.
+        model: anything that `explore` takes. If the loop makes a new model at each update, and
+            does not change this one, set `snapshots.model` to it before each take.
         max_megabytes: the most memory that the copies' weights take, on the model's own device.
         max_count: the most copies to keep.
     """
@@ -67,9 +67,9 @@ class Snapshots:
                 "as the loop. To continue a run, count on from snapshots.steps[-1] + 1."
             )
         point = [] if loss is None else [(int(step), _as_number(loss))]
-        copy, number = ModelCopy(self.model), self._kept[-1].number + 1 if self._kept else 0
-        self._expect_room(copy.nbytes + (self._kept[0].nbytes if self._kept else 0))
-        latest, stride = _Kept(int(step), number, copy.model, copy.nbytes), self._stride
+        number = self._kept[-1].number + 1 if self._kept else 0
+        latest, stride = _Kept(int(step), number, ModelCopy(self.model)), self._stride
+        self._expect_room(_nbytes([*self._kept[:1], latest]))
         while not self._fits(kept := [*(k for k in self._kept if k.number % stride == 0), latest]):
             stride *= 2
         self._kept, self._stride = kept, stride
@@ -90,6 +90,21 @@ class Snapshots:
             self.take(step, getattr(update, "loss", update))
             yield update
 
+    def expect_replayable(self) -> None:
+        """Refuse a history with nothing to show. `take` never does: weights may yet change."""
+        if not self._kept:
+            raise ValueError(
+                "These Snapshots are empty. Call take(step, loss) as the model trains."
+            )
+        first, *later = (kept.copy for kept in self._kept)
+        if later and all(map(first.has_same_numbers, later)):
+            raise ValueError(
+                f"All {len(self)} snapshots have the same weights, so the model that was given to "
+                "Snapshots did not train. If the loop makes a new model, set snapshots.model = "
+                "model before each take. Otherwise, check that the optimizer has this model's "
+                "weights, and takes its step. To see the unchanged model, use snapshots[-1]."
+            )
+
     @property
     def steps(self) -> list[int]:
         """The step of each copy that is kept, rising."""
@@ -98,7 +113,7 @@ class Snapshots:
     @property
     def nbytes(self) -> int:
         """The memory that the copies' weights take."""
-        return sum(kept.nbytes for kept in self._kept)
+        return _nbytes(self._kept)
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -110,7 +125,7 @@ class Snapshots:
                 f"There are {len(self)} snapshots, so {index!r} is not the index of one. "
                 "snapshots.steps lists their steps, and take(step) adds one."
             )
-        return ModelCopy(self._kept[index].model).model
+        return ModelCopy(self._kept[index].copy.model).model
 
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(len(self)))
@@ -121,8 +136,7 @@ class Snapshots:
         return f"<Snapshots of {kind}: {len(self)} kept{span}, {size:.3g} MB>"
 
     def _fits(self, kept: list[_Kept]) -> bool:
-        nbytes = sum(each.nbytes for each in kept)
-        return len(kept) <= self.max_count and nbytes <= self.max_megabytes * MEGABYTE
+        return len(kept) <= self.max_count and _nbytes(kept) <= self.max_megabytes * MEGABYTE
 
     def _expect_room(self, nbytes: int) -> None:
         if nbytes > self.max_megabytes * MEGABYTE:
@@ -130,6 +144,10 @@ class Snapshots:
                 f"Two copies of this model take {nbytes / MEGABYTE:.4g} MB, and the limit is "
                 f"{self.max_megabytes:g}. Raise it, with Snapshots(model, max_megabytes=...)."
             )
+
+
+def _nbytes(kept: list[_Kept]) -> int:
+    return sum(each.copy.nbytes for each in kept)
 
 
 def _as_number(loss: Any) -> float:

@@ -161,3 +161,28 @@ def test_track_takes_the_start_and_every_update_of_a_training():
         np.testing.assert_array_equal(trace(copy, "the")["h"], expected)
     with pytest.raises(TypeError, match="a list is already finished"):
         list(Snapshots(training.model).track([0.5, 0.4]))
+
+
+@pytest.mark.parametrize("array", [np.array, torch.tensor])
+def test_a_loop_that_replaces_its_model_runs_on_and_is_refused_a_replay(array):
+    cell = cell_of(array([[np.nan, 1.0]]))
+    stale, following = Snapshots(cell), Snapshots(cell)
+    for update in range(3):
+        following.model = cell = cell_of(cell.params["W"] + 1)
+        stale.take(update), following.take(update)
+    with pytest.raises(ValueError, match=r"All 3 snapshots .* set snapshots\.model = model"):
+        stale.expect_replayable()
+    following.expect_replayable()
+    assert [copy.params["W"][0, 1] for copy in following] == [2, 3, 4]
+
+
+@pytest.mark.parametrize("trained", ["b", "gain"])
+def test_one_snapshot_or_one_number_that_trains_is_enough_for_a_replay(trained):
+    params = {"W": np.ones((1, 1)), "b": np.zeros(1), "gain": 1.0}
+    snapshots = Snapshots(Cell(step, params, ["h"]))
+    with pytest.raises(ValueError, match="empty"):
+        snapshots.expect_replayable()
+    for update, change in enumerate([0, 1e-9, -1e-9]):  # the last is the first again
+        params[trained] += change
+        snapshots.take(update)
+        snapshots.expect_replayable()
