@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rnnlib.arrays import Array
-from rnnlib.probe.inputs import Encoder, Inputs, Series, Text
+from rnnlib.probe.inputs import Encoder, Inputs, Series, Text, names_by_id
 from rnnlib.probe.model import Model, run_model
 from rnnlib.probe.predict import are_classes, are_tokens
 from rnnlib.probe.run import OutputFunction, Run
@@ -141,7 +141,7 @@ def attribute(
             "gradient" is the derivative: for a token, along its vector less the baseline's.
         baseline: what stands for no input. By default zeros, or for a text zero embeddings. It may
             be a number, one for each feature, a whole series, a token, or a text as long.
-        labels: a name for each output.
+        labels: a name for each output, in a list or in a dict between names and indices.
     """
     if method not in METHODS:
         raise ValueError(f"method should be one of {list(METHODS)}, but is {method!r}.")
@@ -190,6 +190,7 @@ def choose_output(
     position = index_among("position", position, len(run.inputs))
     function = model.output_function(run, position)
     row, count = function.value[None], len(function.value)
+    labels = None if labels is None else names_by_id(labels)
     if labels is not None and len(labels) != count:
         raise ValueError(f"There are {len(labels)} labels, but the model gives {count} outputs.")
     if labels is None and function.has_head and are_tokens(row, run):
@@ -224,7 +225,7 @@ def attribution_of(
     function = chosen.function
     if method == "gradient" and chosen.baseline is not None and not function.is_embedded:
         raise ValueError("The gradient at a series has no baseline. Leave baseline= out.")
-    from rnnlib.probe.methods import Methods  # which loads torch and Captum
+    from rnnlib.probe.methods import NOT_FINITE, Methods  # which loads torch and Captum
 
     methods = Methods(function, chosen.index, chosen.baseline_vectors(), runs)
     if is_integrated := method == "integrated_gradients":
@@ -232,7 +233,7 @@ def attribution_of(
     else:
         values = yield from methods.occlusion() if method == "occlusion" else methods.gradient()
     if not np.isfinite(values).all():
-        raise ValueError("The model gives NaN or infinity on the way. Try another baseline=.")
+        raise ValueError(NOT_FINITE)
     values = values.sum(axis=1, keepdims=True) if function.is_embedded else values
     values = np.pad(values, [(0, len(chosen.inputs) - len(values)), (0, 0)])  # steps not yet read
     return Attribution(
@@ -254,12 +255,13 @@ def context_of(chosen: ChosenOutput, tolerance: float = 0.05) -> Steps[Effective
     longer = np.geomspace(32, max(count, 32), 1 + int(10 * np.log(max(count / 32, 1))))
     starts = [count - k for k in sorted({*range(1, 33), *map(round, longer)}) if k < count]
     is_cut, found = count == 1 or function.cut(1) is not None, {}
+    if not is_cut:
+        baseline, vectors = chosen.baseline_vectors(), function.vectors()
     for start in starts:
         if is_cut:
             row = function.cut(start)
         else:
-            parts = [chosen.baseline_vectors()[:start], function.vectors()[start:]]
-            row = function.outputs(np.vstack(parts)[None])[0]
+            row = function.outputs(np.vstack([baseline[:start], vectors[start:]])[None])[0]
         if row is not None and np.isfinite(row[chosen.index]):
             found[count - start] = row[chosen.index]
         yield

@@ -75,8 +75,12 @@ def gradient_reach(
 
     It is the gradient of `unit`'s memory at `position` or, with no unit, of the output there: the
     log probability of the likeliest class, or the sum of plain outputs. Steps before the last
-    `span` are not measured, and have NaN.
+    `span` are not measured, and have NaN, unless the model is bidirectional.
     """
+    if unit is None and layer != -1:
+        raise ValueError("layer= says where a unit is. Give the unit too, or leave layer= out.")
+    if unit is not None and softmax is not None:
+        raise ValueError("softmax= is for the gradient of the output. With a unit, leave it out.")
     adapted, run = run_model(model, text, edits, encoder=encoder, **options)
     return input_gradients(adapted, run, position, unit, layer, span, softmax)
 

@@ -79,7 +79,7 @@ class Experiment:
         self.real = _real_steps(self._keys, lengths)
         self.outputs, self.loss_watcher = tensors_in(result), (reader := Watcher())
         try:
-            with self.isolated(), _asking("The loss"), reader:
+            with self.isolated(), _undecided_on_error("The loss"), reader:
                 loss and loss(result)
         except Undecided as failure:  # any other is reported by the checks that need the loss
             if isinstance(failure.__cause__, TypeError):
@@ -111,7 +111,7 @@ class Experiment:
             raise Undecided("The model returns no tensor of real numbers for each example.")
         batch = steps.movedim((0, 1), self.dims).clone(memory_format=torch.contiguous_format)
         with self.isolated(seed):
-            with _asking("On a changed batch, the model"), mode or nullcontext():
+            with _undecided_on_error("On a changed batch, the model"), mode or nullcontext():
                 result = self.call(batch)
             return tensors_in(result)[self._chosen[0]].detach().to("cpu", copy=True).double()
 
@@ -154,7 +154,7 @@ class Experiment:
 
     def forward(self) -> Any:
         """Call the model on the batch, inside `isolated(training=True)`."""
-        with _asking("In training mode, the model"):
+        with _undecided_on_error("In training mode, the model"):
             return self.call(self.batch.clone())
 
     def train(self, seed: int = 0, moves: Mapping[str, Tensor] | None = None) -> TrainingPass:
@@ -165,7 +165,7 @@ class Experiment:
             with Watcher() as watcher:
                 result = self.forward()
                 outputs = tensors_in(result)
-                with _asking("The loss"):
+                with _undecided_on_error("The loss"):
                     loss = (self.loss(result) if self.loss else total(outputs)).sum()
             return TrainingPass(outputs, loss, self.gradients(loss), watcher)
 
@@ -178,7 +178,7 @@ class Experiment:
         """Return the gradient at each weight. No `.grad` is set, and no earlier graph is freed."""
         if not (value.requires_grad and self.weights):
             return dict.fromkeys(self.weights)
-        with _asking("The backward pass"):
+        with _undecided_on_error("The backward pass"):
             weights = list(self.weights.values())
             grads = torch.autograd.grad(value, weights, retain_graph=True, allow_unused=True)
         dense = (None if grad is None else grad.to_dense() for grad in grads)
@@ -218,7 +218,7 @@ def total(outputs: list[Tensor]) -> Tensor:
 
 
 @contextmanager
-def _asking(who: str) -> Iterator[None]:
+def _undecided_on_error(who: str) -> Iterator[None]:
     """Surround the user's code, which may refuse a batch or a mode that it was not made for."""
     try:
         yield

@@ -13,9 +13,13 @@ from rnnlib.probe.run import NoGradient, OutputFunction
 
 FIRST_POINTS = 16  # on the path, at which a gradient is taken
 TOLERANCE = 0.002  # of the change in the output
+# Condition numbers: the output's relative change for a small relative change of the input. Above
+# the second, rounding to float32 alone exceeds the tolerance, so more points would not help.
+EXPLODING, MAX_CONDITION = 100, TOLERANCE * 2**24
+NOT_FINITE = "The model gives NaN or infinity on the way. Try another baseline=."
 
 
-class Stretch(NamedTuple):
+class Interval(NamedTuple):
     """The integral along part of the path, and by how much it misses the output's change there."""
 
     start: float
@@ -31,6 +35,7 @@ class Methods:
         self._function, self._output, self._runs = function, output, runs
         self._x, self._base = torch.tensor(function.vectors()[None]), torch.tensor(baseline[None])
         self._on_path = {1.0: float(function.value[output])}
+        self._sensitivity = 0.0  # the largest |gradient · input| that has been met
 
     def output_at(self, fraction: float) -> float:
         """Return the output at a point of the straight path from the baseline to the input."""
@@ -64,9 +69,9 @@ class Methods:
         return np.concatenate(found)
 
     def integrated_gradients(self, max_points: int) -> Generator[None, None, Array]:
-        """Integrate along the path, halving its worst stretch until every stretch adds up."""
+        """Integrate along the path, halving its worst interval until every interval adds up."""
         count = max(1, FIRST_POINTS // self._runs)
-        due, done = [(k / count, (k + 1) / count) for k in range(count)], list[Stretch]()
+        due, done = [(k / count, (k + 1) / count) for k in range(count)], list[Interval]()
         change = self.output_at(1) - self.output_at(0)
         for _ in range(max_points // self._runs):
             done.append(self._integrated(*due.pop()))
@@ -75,24 +80,42 @@ class Methods:
                 continue
             values = np.sum([each.values for each in done], axis=0)
             if not np.isfinite([change, values.sum()]).all():
-                break
+                raise NoGradient(NOT_FINITE)
             rounding = 1e-4 * np.abs(values).sum() + 1e-6 * abs(self.output_at(1))
             if sum(each.error for each in done) <= TOLERANCE * abs(change) + rounding:
                 return values
+            if self._condition_exceeds(MAX_CONDITION):
+                break
             start, stop, *_ = done.pop(int(np.argmax([each.error for each in done])))
             due = [(start, (start + stop) / 2), ((start + stop) / 2, stop)]
         raise NoGradient(
             f"Integrated gradients should add up to the change in the output, {change:.3g}, and "
-            "here they do not. Between the baseline and the input the output jumps or is chaotic, "
-            "or a gradient is cut off. Give a shorter input or a baseline= nearer to real inputs, "
-            'or use method="occlusion".'
+            f"here they do not. {self._cause_and_remedy()}"
         )
 
-    def _integrated(self, start: float, stop: float) -> Stretch:
+    def _cause_and_remedy(self) -> str:
+        if not self._condition_exceeds(EXPLODING):
+            return (
+                "Between the baseline and the input the output jumps or changes often, or a "
+                'gradient is cut off. Give a shorter input, or use method="occlusion".'
+            )
+        is_token = self._function.is_embedded
+        example = 'a common token, such as baseline="e"' if is_token else "such as their mean"
+        return (
+            "Between the baseline and the input the gradient explodes: a trained network can be "
+            "chaotic on inputs unlike any that it has seen. "
+            'Use method="occlusion", which needs no gradient, or try a baseline more like its '
+            f"real inputs ({example})."
+        )
+
+    def _condition_exceeds(self, limit: float) -> bool:
+        return self._sensitivity > limit * max(map(abs, self._on_path.values()))
+
+    def _integrated(self, start: float, stop: float) -> Interval:
         ends = self._point(stop), self._point(start)
         found = IntegratedGradients(self._linearised).attribute(*ends, n_steps=self._runs)
         change = self.output_at(stop) - self.output_at(start)
-        return Stretch(start, stop, to_numpy(found)[0], abs(found.sum().item() - change))
+        return Interval(start, stop, to_numpy(found)[0], abs(found.sum().item() - change))
 
     def _point(self, fraction: float) -> Tensor:
         return self._base.lerp(self._x, fraction)
@@ -102,6 +125,7 @@ class Methods:
 
     def _linearised(self, xs: Tensor) -> Tensor:
         """Hand Captum the backend's gradient, since autograd cannot follow every model."""
-        return (xs * xs.new_tensor(self._function.gradients(to_numpy(xs), self._output))).sum(
-            (1, 2)
-        )
+        grads = xs.new_tensor(self._function.gradients(to_numpy(xs), self._output))
+        products = (xs * grads).sum((1, 2))
+        self._sensitivity = max(self._sensitivity, products.abs().max().item())
+        return products

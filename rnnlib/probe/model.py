@@ -14,6 +14,7 @@ from rnnlib.probe.backends.cells import CellModel
 from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import Encoder, Inputs, Split, Tokenizer, names_by_id
 from rnnlib.probe.run import GradientNorms, OutputFunction, Run, Target, non_empty
+from rnnlib.probe.tables import is_table
 from rnnlib.probe.traces import Trace, index_among
 from rnnlib.scratch.lstm_steps import lstm_step
 from rnnlib.threads import single_threaded
@@ -41,7 +42,10 @@ class Model(Protocol):
         """Read a string as a text, and numbers as one series."""
 
     def trace(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
-        """Return each layer's Trace of a string, or of a whole batch as the model takes it."""
+        """Return each layer's Trace of one text or series."""
+
+    def trace_batch(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
+        """Return each layer's Trace of a whole batch, as the model takes it."""
 
     def run(self, inputs: Inputs, edits: Sequence[Edit] = (), earlier: Run | None = None) -> Run:
         """Run on one sequence. What still holds of an `earlier` run may be reused."""
@@ -143,8 +147,11 @@ def trace(
         A `Trace`, in which `run["f"]` is a NumPy array `(time, batch, hidden)`. An LSTM has the
         signals i, f, g, o, c and h, a GRU has r, z, n and h, and a vanilla RNN has h.
     """
+    if call is not None and state is not None:
+        raise TypeError("With call=, give the state to the model inside that function.")
     adapted = adapt(model, inputs, encoder=encoder, split=split, call=call, module=module)
-    traces = adapted.trace(inputs, state, edits)
+    is_one_sequence = isinstance(inputs, str) or is_table(inputs)
+    traces = (adapted.trace if is_one_sequence else adapted.trace_batch)(inputs, state, edits)
     found = traces[index_among("layer", layer, len(traces))]
     if (step := found.first_nan) is not None:
         message = f"The signals are NaN or infinite from step {step}. Check the inputs and weights."

@@ -42,7 +42,7 @@ def record(
 
 
 class Recorder(TorchFunctionMode):
-    """Hears PyTorch's recurrent calls as a mode, and taps as a listener. The model is untouched.
+    """Intercepts PyTorch's recurrent calls, and listens to taps. The model is untouched.
 
     With `keep_graph`, every call runs step by step, and the tensors of each step are kept.
     """

@@ -27,7 +27,7 @@ def signals_of(call: Call, layers: list[tuple[Tensor, Tensor]]) -> tuple[list[Si
             inputs, hs = (_reverse_padded(each, call, backward) for each in (_exact(xs), hs))
             with torch.autocast("cpu", enabled=False):
                 signals = recompute_gates(call.mode, inputs, hs, state, p)
-            # Our h makes way for a copy of PyTorch's, which the model may yet change in place.
+            # Our h is replaced by a copy of PyTorch's, which the model may yet change in place.
             off = _zero_padding({"h": signals["h"].sub_(hs)}, call)["h"].nan_to_num_()
             low, high = off.aminmax()
             gap = max(gap, float(max(-low, high) / (1 + hs.max().nan_to_num())))

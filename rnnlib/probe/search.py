@@ -54,6 +54,7 @@ def correlations(values: Array, wanted: Array) -> Array:
     expect_shape("wanted", wanted, (len(values),))
     real = ~np.ma.getmaskarray(values[:, 0])
     values, wanted = np.asarray(values)[real], wanted[real]
+    _expect_finite(values, wanted)
     values, wanted = values - values.mean(axis=0, dtype=float), wanted - wanted.mean()
     norms = np.linalg.norm(values, axis=0) * np.linalg.norm(wanted)
     return np.divide(wanted @ values, norms, out=np.zeros(values.shape[1]), where=norms > 1e-12)
@@ -133,8 +134,7 @@ def linear_probe(
             "The property must vary both where the probe is fitted and where it is tested. Use a "
             "longer text, in which it comes and goes several times."
         )
-    if not all(np.isfinite(each).all() for each in both):
-        raise ValueError(f"The signal {signal!r} is NaN or infinite. Check the model's weights.")
+    _expect_finite(*both)
     fits = [_fit_probe(values[:cut].astype(float), target[:cut]) for values in both]
     trained, untrained = (
         float(correlations(values[cut:] @ direction[:, None], target[cut:])[0])
@@ -143,15 +143,22 @@ def linear_probe(
     return LinearProbe(trained, untrained, *fits[0])
 
 
+def _expect_finite(*arrays: Array) -> None:
+    if not all(np.isfinite(each).all() for each in arrays):
+        raise ValueError(
+            "The signal or the property is NaN or infinite at some steps. Leave those steps out, "
+            "or check the model's weights."
+        )
+
+
 def _fit_probe(values: Array, wanted: Array) -> tuple[Array, float]:
     """Return a direction and an intercept, with the penalty that cross-validation prefers."""
     errors = np.zeros(len(PENALTIES))
     # Whole stretches are left out, since a step gives away its neighbours.
     for left_out in np.array_split(np.arange(len(wanted)), 4):
         directions, intercepts = _ridge(np.delete(values, left_out, 0), np.delete(wanted, left_out))
-        errors += ((values[left_out] @ directions + intercepts - wanted[left_out, None]) ** 2).sum(
-            0
-        )
+        residuals = values[left_out] @ directions + intercepts - wanted[left_out, None]
+        errors += (residuals**2).sum(axis=0)
     directions, intercepts = _ridge(values, wanted)
     return directions[:, errors.argmin()], float(intercepts[errors.argmin()])
 

@@ -107,6 +107,7 @@ class Trace(Mapping[str, Array]):
 
     def sequence(self, index: int) -> "Trace":
         """Return one sequence of the batch, as a batch of one with no padding."""
+        index = index_among("sequence", index, self.shape[1])
         steps = None if self.lengths is None else self.lengths[index]
         signals = {name: values[:steps, index, None] for name, values in self._signals.items()}
         initial = {name: values[index, None] for name, values in self.initial.items()}
@@ -114,7 +115,8 @@ class Trace(Mapping[str, Array]):
 
     def first_steps(self, count: int) -> "Trace":
         """Return the start of the run."""
-        return self.replace({name: values[:count] for name, values in self._signals.items()})
+        signals = {name: values[:count] for name, values in self._signals.items()}
+        return self.replace(signals, tokens=self.tokens and self.tokens[:count])
 
     def replace(self, signals: Mapping[str, Array], **changes: Any) -> "Trace":
         """Return a Trace of other signals, with this one's attributes apart from `changes`."""

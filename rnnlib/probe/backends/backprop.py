@@ -53,7 +53,7 @@ def autograd(
     if network.mode:
         network = network.with_weights(lambda weights: torch.tensor(weights, dtype=torch.float64))
     if not edits:
-        network = replace(network, layers=[list(map(_handing_on, c)) for c in network.layers])
+        network = replace(network, layers=[list(map(_cloning_state, c)) for c in network.layers])
     layers: list[list[Signals]] = []
 
     def pack(histories: list[list[Signals]]) -> Signals:
@@ -92,7 +92,7 @@ def finite_differences(
     return Gradients(target.pick(history[-1]).item(), dxs[:, None], None)
 
 
-def _handing_on(cell: Cell) -> Cell:
+def _cloning_state(cell: Cell) -> Cell:
     """Copy the state after each step, so that its gradient leaves out its use within the step."""
 
     def step(*arguments: Any) -> Signals:

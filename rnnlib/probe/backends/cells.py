@@ -10,17 +10,16 @@ import numpy as np
 
 from rnnlib.arrays import Array, Seed, cast_like, expect_ids, expect_shape, to_numpy
 from rnnlib.probe.backends import backprop
+from rnnlib.probe.backends.cell_function import CellFunction
 from rnnlib.probe.backends.isolation import RandomState, control_generator
 from rnnlib.probe.edit import Edit, expect_within
 from rnnlib.probe.equations import agree, standard_update
 from rnnlib.probe.inputs import Inputs, Text, Tokenizer, series_in, shared_start
 from rnnlib.probe.network import CellNetwork, State
 from rnnlib.probe.run import GradientNorms, Run, Target, non_empty
-from rnnlib.probe.tables import is_table
 from rnnlib.probe.traces import Trace, edits_in_layer
 from rnnlib.text.vocabulary import UNKNOWN
 
-BATCH_STATES = 2_000_000  # steps times units times sequences, which bounds the memory in use
 Head = Callable[[Any], Any]  # it gives an array for an array, and a tensor for a tensor
 
 
@@ -88,18 +87,20 @@ class CellModel:
         return xs
 
     def trace(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
-        """Return each layer's Trace of a string, or of a whole batch as the model takes it."""
-        if not isinstance(raw, str) and not is_table(raw):
-            return self._unroll(*self._arranged(raw, state), edits)
-        text = non_empty(self.inputs(raw))
-        traces = self._unroll(self.vectors(text), self._state(state, (1,)), edits)
-        return Run(text, edits, traces).traces
+        """Return each layer's Trace of one text or series."""
+        inputs = non_empty(self.inputs(raw))
+        traces = self.unroll(self.vectors(inputs), self._state(state, (1,)), edits)
+        return Run(inputs, edits, traces).traces
+
+    def trace_batch(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
+        """Return each layer's Trace of a whole batch, as the model takes it."""
+        return self.unroll(*self._arranged(raw, state), edits)
 
     def run(self, inputs: Inputs, edits: Sequence[Edit] = (), earlier: Run | None = None) -> Run:
         """Run on one sequence, from the first step at which an `earlier` run no longer holds."""
         expect_within(edits, len(inputs))
         if not len(inputs):  # an empty text box still needs the names and sizes of the signals
-            traces = self._unroll(np.zeros((1, 1, self.network.input_size)), None, ())
+            traces = self.unroll(np.zeros((1, 1, self.network.input_size)), None, ())
             return Run(inputs, edits, [each.first_steps(0) for each in traces])
         first, stops, traces = 0, {0, len(inputs)}, list[Trace]()
         last_edit = max((len(inputs) if e.onward else e.position + 1 for e in edits), default=0)
@@ -113,7 +114,7 @@ class CellModel:
         for start, stop in pairwise(sorted(stops)):
             state = self.network.state_after(traces, -1) if start else None
             due = edits if start < last_edit else ()
-            rest = self._unroll(self.vectors(inputs[start:stop]), state, due, start)
+            rest = self.unroll(self.vectors(inputs[start:stop]), state, due, start)
             traces = list(map(_joined, traces, rest)) if start else rest
         for depth, trace in enumerate(traces):
             trace.edits = edits_in_layer(edits, depth, len(traces))
@@ -127,10 +128,11 @@ class CellModel:
 
     def gradients(self, run: Run, target: Target, first: int) -> GradientNorms:
         """Backpropagate from `target` as far as step `first`, with which the result begins."""
-        network, head = self.network, self.head or (lambda h: h)
+        network, head = self.network, self.head
         stop = None if network.is_bidirectional else target.position + 1
         state = network.state_after(run.traces, first - 1) if first else network.zeros(1)
         if target.depth is None:
+            assert head, "with no head, there is no output to differentiate"
             pick = target.pick
             target = Target(target.position, -1, lambda signals: pick(head(signals["h"])))
         xs = self.vectors(run.inputs[first:stop])
@@ -138,7 +140,7 @@ class CellModel:
             value, dxs, states = backprop.through(network, xs, state, run.edits, first, target)
         return GradientNorms(value, np.linalg.norm(dxs[:, 0], axis=-1), states)
 
-    def output_function(self, run: Run, position: int) -> "CellFunction":
+    def output_function(self, run: Run, position: int) -> CellFunction:
         """Return the outputs at `position` of an unedited run, as a function of its input."""
         return CellFunction(self, run, position)
 
@@ -154,22 +156,23 @@ class CellModel:
 
     def untrained(self, seed: Seed = 0) -> Self:
         """Return a control: the same shape, with weights drawn afresh as PyTorch would."""
-        rng, limit = control_generator(seed), self.network.hidden_size**-0.5
-        network = self.network.with_weights(
-            lambda weights: cast_like(rng.uniform(-limit, limit, tuple(weights.shape)), weights)
-        )
         if not self.can_reinitialise:
             raise ValueError(
                 "This cell's step uses weights that it does not take from its params, so no "
                 "untrained control can be made. Read every weight from p, or write it as a "
                 "PyTorch module with rnnlib.tap."
             )
+        rng, limit = control_generator(seed), self.network.hidden_size**-0.5
+        network = self.network.with_weights(
+            lambda weights: cast_like(rng.uniform(-limit, limit, tuple(weights.shape)), weights)
+        )
         table = None if self.table is None else rng.normal(size=self.table.shape)
         return replace(self, network=network, table=table, head=None)
 
-    def _unroll(
+    def unroll(
         self, xs: Array, state: State | None, edits: Sequence[Edit], first: int = 0
     ) -> list[Trace]:
+        """Return each layer's Trace of `(time, batch, input)`, which begins at step `first`."""
         expect_within(edits, first + len(xs))
         for edit in edits:
             self.expect_module(edit.module)
@@ -223,49 +226,6 @@ class CellModel:
             expect_shape(f"The initial {name}", array, shape)
             arrays.append(array.reshape(depths, directions, -1, shape[-1]))
         return [[[a[k, d] for a in arrays] for d in range(directions)] for k in range(depths)]
-
-
-class CellFunction:
-    """The `OutputFunction` of a `CellModel`."""
-
-    def __init__(self, model: CellModel, run: Run, position: int) -> None:
-        self._model, self._position, top = model, position, run.traces[-1]
-        self._stop = len(run.inputs) if model.network.is_bidirectional else position + 1
-        self._inputs, self._head = run.inputs, model.head or (lambda h: h)
-        self._signal = "h" if "h" in top else top.memory
-        self.value, self.has_head = self._head(top[self._signal][position])[0], bool(model.head)
-        are_ids = run.inputs[:1].encoded(model.takes_ids).dtype.kind == "i"
-        self.is_embedded = are_ids or isinstance(run.inputs, Text)
-
-    def vectors(self, other: Inputs | None = None) -> Array:
-        """Return `(time, width)`, for as much of the input as is read, or of another like it."""
-        return self._model.vectors((other or self._inputs)[: self._stop])[:, 0].astype(float)
-
-    def outputs(self, xs: Array) -> Array:
-        """Return `(batch, outputs)`, with each of `(batch, time, width)` in place of the input."""
-        step = self._position - self._stop  # from the end, which a cut leaves as it is
-        tops = (self._model._unroll(batch, None, ())[-1] for batch in self._batches(xs))
-        return np.concatenate([self._head(top[self._signal][step]) for top in tops])
-
-    def gradients(self, xs: Array, output: int) -> Array:
-        """Return the gradient of one output at each of `xs`, in their shape."""
-        network, found = self._model.network, []
-        target = Target(self._position, -1, lambda s: self._head(s[self._signal])[:, output])
-        for batch in self._batches(xs):
-            with self._model.draws.replayed():
-                state = network.zeros(batch.shape[1])
-                found.append(backprop.through(network, batch, state, (), 0, target).inputs)
-        return np.concatenate(found, axis=1).swapaxes(0, 1)
-
-    def cut(self, start: int) -> Array:
-        """Return the outputs without the steps before `start`."""
-        return self.outputs(self.vectors()[None, start:])[0]
-
-    def _batches(self, xs: Array) -> list[Array]:
-        """Return time-first batches. Only built-in cells are known to keep sequences apart."""
-        fits = BATCH_STATES // (xs.shape[1] * self._model.units)
-        size = max(fits, 1) if self._model.network.mode else 1
-        return [xs[k : k + size].swapaxes(0, 1) for k in range(0, len(xs), size)]
 
 
 def _joined(start: Trace, rest: Trace) -> Trace:

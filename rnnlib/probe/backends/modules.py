@@ -21,7 +21,6 @@ from rnnlib.probe.edit import Edit
 from rnnlib.probe.inputs import LAYOUTS, Inputs, Text, Tokenizer, series_in
 from rnnlib.probe.recording import RecordedBatch
 from rnnlib.probe.run import GradientNorms, Run, Target, non_empty
-from rnnlib.probe.tables import is_table
 from rnnlib.probe.traces import Trace
 
 PREFIX_STEPS = 60_000  # in all the prefixes of one input, for a model that answers only at the end
@@ -60,13 +59,13 @@ class ModuleModel:
         return text
 
     def trace(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
-        """Return each layer's Trace of a string, or of a whole batch as the model takes it."""
+        """Return each layer's Trace of one text or series."""
+        self._runner.state = state
+        return self.run(self.inputs(raw), edits).traces
+
+    def trace_batch(self, raw: Any, state: Any, edits: Sequence[Edit]) -> list[Trace]:
+        """Return each layer's Trace of a whole batch, as the model takes it."""
         runner = self._runner
-        if runner.call and state is not None:
-            raise TypeError("With call=, give the state to the model inside that function.")
-        if isinstance(raw, str) or is_table(raw):
-            runner.state = state
-            return self.run(self.inputs(raw), edits).traces
         x = like_weights(runner.model, raw) if isinstance(raw, np.ndarray) else raw
         forward = (
             partial(runner.call, raw) if runner.call else partial(call_on, runner.model, x, state)

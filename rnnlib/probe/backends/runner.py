@@ -83,7 +83,7 @@ class ModuleRunner:
     def isolated(
         self, recorder: Recorder | None, saved: ModuleState | None = None
     ) -> Iterator[None]:
-        """Surround one run. No other recording hears of it."""
+        """Surround one run. It is hidden from any other recording."""
         saved = saved or ModuleState(self.model)
         try:
             for weights, drawn in self.weights.items():  # `call` knows only the one model

@@ -88,10 +88,35 @@ def test_integrated_gradients_sum_to_the_change_even_on_a_steep_path(baseline):
 
 def test_values_that_do_not_add_up_are_refused():
     weights = {"W": torch.ones(1, 2)}
-    with pytest.raises(ValueError, match=r"should add up.*occlusion"):
+    with pytest.raises(ValueError, match=r"should add up.*output jumps.*occlusion"):
         probe.attribute(
             Cell(lambda x, h, p: {"h": x[:, :1].round()}, weights, ["h"]), SERIES[:1] + 3
         )
+
+
+def test_an_exploding_gradient_is_refused_at_once_with_its_cause():
+    steps = []
+
+    def step(x, h, p):  # the logistic map, which is chaotic unless the input is near 1
+        steps.append(x)
+        return {"h": (4 - 2 * x**8) * (h + 0.01) * (0.99 - h) * 0.99}
+
+    cell = Cell(step, {"W": torch.ones(1, 1).double()}, ["h"])
+    with pytest.raises(ValueError, match=r"explodes.*chaotic.*their mean"):
+        probe.attribute(cell, np.ones(50))
+    assert len(steps) < 25 * 50
+    with pytest.raises(ValueError, match=r'explodes.*baseline="e"'):
+        probe.attribute(cell, "a" * 50, encoder=["a"])
+
+
+def test_unscaled_inputs_are_steep_only_near_zero_and_are_no_explosion():
+    cell = Cell(lambda x, h, p: {"h": np.tanh(x)}, {"W": np.ones((1, 1))}, ["h"])
+    assert probe.attribute(cell, [2e5]).values.item() == pytest.approx(1, rel=0.003)
+
+
+def test_the_baseline_that_a_refusal_names_works_for_a_shipped_model():
+    found = probe.attribute(rnnlib.load("tolstoy"), rnnlib.text.FERRY[:200], baseline="e")
+    assert found.values.sum() == pytest.approx(found.value - found.baseline_value, rel=0.003)
 
 
 def test_the_gradient_is_that_of_finite_differences():
@@ -196,6 +221,8 @@ def test_the_output_is_named_and_never_guessed():
         probe.attribute(Reader(builtin(nn.LSTM), LETTERS.tokens), TEXT)
     found = probe.attribute(Forecaster(2), SERIES, output="later", labels=["soon", "later"])
     assert (found.output, found.name) == (1, "the output for 'later'")
+    for labels in ({"later": 1, "soon": 0}, {1: "later", 0: "soon"}):
+        assert probe.attribute(Forecaster(2), SERIES, output="later", labels=labels).output == 1
     assert probe.attribute(language_model(), TEXT, output="c").output == LETTERS.tokens.index("c")
 
 

@@ -28,6 +28,16 @@ def test_correlations_are_numpys(seed):
     close(probe.correlations(values, values[:, 0]), [*np.corrcoef(values[:, :3].T)[0], 0])
 
 
+def test_nan_is_refused_and_not_scored_as_no_correlation():
+    with pytest.raises(ValueError, match="NaN"):
+        probe.correlations(np.eye(3), np.array([np.nan, 1, 2]))  # as `surprise` begins
+    broken = scratch.RNN(1, 2, seed=0)
+    broken.params["U"][:] = np.nan
+    for function in (probe.search, probe.linear_probe):
+        with pytest.raises(ValueError, match="NaN"):
+            function(broken, np.arange(20.0), np.arange(20) % 2)
+
+
 def test_units_are_chosen_before_the_cut_and_judged_after_it():
     wanted = np.array([0, 1, 0, 1, 0, 1, 0, 1.0])
     lucky, steady = [0, 1, 0, 1, 1, 1, 0, 0], [0, -1, 0.2, -1, 0, -1, 0, -1]
