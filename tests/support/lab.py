@@ -28,7 +28,21 @@ BROWSERS = (
     "${PROGRAMFILES(X86)}/Google/Chrome/Application/chrome.exe",
     "${LOCALAPPDATA}/Google/Chrome/Application/chrome.exe",
 )
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+FEATURES_OFF = (
+    # Even when headless, each new window spends most of a second on these.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, so it repeats what that turns off for quiet and steadiness.
+    "AimEnabled,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,LensOverlay,PaintHolding",
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,TcpPortRandomizationWin",
+    "ThirdPartyStoragePartitioning",
+)
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    f"--disable-features={','.join(FEATURES_OFF)}",
+]
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "apputils-extension/themes": {"adaptive-theme": True},  # follows the browser's colour scheme
