@@ -12,8 +12,8 @@ os.environ.update(
     OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1"
 )
 os.environ["RNNLIB_PROCESSES"] = "1"  # the tests use every core already
-LEFT_OUT = str(Path(__file__).parent / "tests/support/left_out")
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [LEFT_OUT, os.environ.get("PYTHONPATH")]))
+STARTUP = str(Path(__file__).parent / "tests/support/startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")]))
 
 pytest_plugins = ["lesson_runs"]
 
