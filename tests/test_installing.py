@@ -31,7 +31,9 @@ def run(*command, cwd=None):
     subprocess.run(command, cwd=cwd, check=True, env=os.environ | {"PYTHONPATH": others})
 
 
-def as_wheel(place):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    place = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", place, cwd=ROOT)
     return next(place.glob("*.whl"))
 
@@ -68,8 +70,8 @@ def contents(installed):
 
 
 @pytest.mark.slow
-def test_a_git_address_installs_the_same_files_as_the_wheel(tmp_path):
-    *_, from_wheel = install(as_wheel(tmp_path / "wheel"), tmp_path / "one")
+def test_a_git_address_installs_the_same_files_as_the_wheel(wheel, tmp_path):
+    *_, from_wheel = install(wheel, tmp_path / "one")
     _, rnnlib, from_git = install(as_git_address(tmp_path / "git"), tmp_path / "other")
     assert contents(from_git) == contents(from_wheel)
     run(rnnlib, "start", "course", "--no-lab", cwd=tmp_path)
@@ -77,9 +79,9 @@ def test_a_git_address_installs_the_same_files_as_the_wheel(tmp_path):
 
 
 @pytest.mark.slow
-def test_install_start_upgrade_and_run_a_lesson(tmp_path):
+def test_install_start_upgrade_and_run_a_lesson(wheel, tmp_path):
     home, course = tmp_path / "été 1" / "env", tmp_path / "été 1" / "mes leçons"
-    python, rnnlib, installed = install(as_wheel(tmp_path / "wheel"), home)
+    python, rnnlib, installed = install(wheel, home)
     run(rnnlib, "start", course, "--no-lab", cwd=tmp_path)
     assert {path.name for path in course.iterdir()} == {path.name for path in lessons()}
     assert not [path for path in installed.rglob("*") if path.stem in ("source", "a1_rnn", "tools")]

@@ -29,12 +29,13 @@ def on_another_thread(work):
 
 seen = {}
 """
+ENDING = "print(json.dumps(seen), flush=True); os._exit(0)"  # unloading PyTorch is slow
 
 
 def counts_in(code, **variables):
     """Run code that calls `note(name)`, and return the counts under each name."""
     environment = {k: v for k, v in os.environ.items() if not re.search("_NUM_THREADS|OMP_", k)}
-    command = [sys.executable, "-c", f"{PRELUDE}{code}\nprint(json.dumps(seen))"]
+    command = [sys.executable, "-c", f"{PRELUDE}{code}\n{ENDING}"]
     printed = subprocess.check_output(command, env=environment | variables, text=True)
     return json.loads(printed.splitlines()[-1])
 

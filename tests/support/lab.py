@@ -52,6 +52,7 @@ PATIENCE_MS = 120_000
 KERNEL_IS_IDLE = (
     "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
 )
+OPEN = "async path => { await jupyterapp.commands.execute('docmanager:open', { path }) }"
 EMPTY_THE_PAGE = """async () => {
   for (const widget of [...jupyterapp.shell.widgets("main")]) {
     await widget.sessionContext?.shutdown();
@@ -111,21 +112,19 @@ def _wait_for(address, log):
     raise TimeoutError(log.read_text(encoding="utf-8"))
 
 
-def open_notebook(browser, server, name, scheme="light", height=900):
+def open_notebook(browser, server, name, height=900):
     """Return a page with this notebook alone in it, on a new kernel.
 
     JupyterLab takes seconds to load, so `close` only empties the page, and keeps it for the next.
     """
     address, token, _ = server
-    spare, size = _spare_pages[browser, address, scheme], {"width": 1280, "height": height}
+    spare, size = _spare_pages[browser, address], {"width": 1280, "height": height}
     if spare:
         page = spare.pop()
         page.set_viewport_size(size)
-        page.evaluate(
-            "async path => { await jupyterapp.commands.execute('docmanager:open', { path }) }", name
-        )
+        page.evaluate(OPEN, name)
     else:
-        page = browser.new_page(viewport=size, color_scheme=scheme)
+        page = browser.new_page(viewport=size)
         page.set_default_timeout(PATIENCE_MS)
         page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
 

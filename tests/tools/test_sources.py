@@ -15,9 +15,7 @@ from tools.sources import VARYING_TAGS, has_tag, lesson_sources, reading_copy, s
 from cell_names import names_in
 
 RUNS = {source.stem: sources.with_claims(source) for source in lesson_sources()}
-PAGES = {
-    source.stem: reading_copy(sources.with_claims(source)).cells for source in lesson_sources()
-}
+PAGES = {lesson: reading_copy(run).cells for lesson, run in RUNS.items()}
 SOLVED = {
     source.stem: sources.with_claims(source, solved=True).cells for source in lesson_sources()
 }

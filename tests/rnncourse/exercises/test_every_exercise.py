@@ -1,9 +1,12 @@
 """Each exercise accepts right answers, and names each of its known mistakes as itself."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
 
+from rnncourse.checker.attempts import draw_cases
 from rnncourse.checker.catalogue import all_exercises
 from rnnlib import check
 
@@ -20,6 +23,13 @@ from right_answers import (
 RIGHT_ANSWERS = vars(lessons_01_to_05) | vars(lessons_06_to_11) | vars(lesson_20) | vars(lesson_21)
 RIGHT_ANSWERS |= vars(lessons_00_12_13) | vars(lessons_14_to_17) | vars(lessons_18_19)
 each_exercise = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda e: e.name)
+draw_once = cache(draw_cases)
+
+
+@pytest.fixture(autouse=True)
+def _same_cases(monkeypatch):
+    """An exercise's cases are seeded, so all the answers to it can share them."""
+    monkeypatch.setattr("rnncourse.checker.diagnose.draw_cases", draw_once)
 
 
 @pytest.fixture(autouse=True)

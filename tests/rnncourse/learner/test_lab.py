@@ -32,11 +32,12 @@ def page(browser, server):
 
 @pytest.fixture(scope="module")
 def front_page(browser, server):
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="dark")
     page.set_default_timeout(lab.PATIENCE_MS)
     page.goto(f"{server[0]}/?token={server[1]}")
     lab.wait_until_ready(page)
     yield page
+    page.evaluate(lab.EMPTY_THE_PAGE)  # which ends its kernel
     page.close()
 
 
@@ -92,8 +93,11 @@ def test_a_learners_error_message_stays_text(page):
     expect(page.locator(".jp-OutputArea-output").last).to_contain_text("ValueError: <b>$x$</b>")
 
 
-def test_a_lesson_reads_well_unrun_and_its_gate_can_be_set_by_hand(browser, server):
-    page = lab.open_notebook(browser, server, "07_input_gate.ipynb", scheme="dark")
+def test_a_lesson_reads_well_unrun_and_its_gate_can_be_set_by_hand(front_page):
+    page = front_page
+    assert page.evaluate(lab.EMPTY_THE_PAGE)
+    page.evaluate(lab.OPEN, "07_input_gate.ipynb")
+    lab.wait_until_ready(page)
     expect(page.locator(".jp-RenderedImage img")).to_have_count(0)
     expect(page.locator("mjx-container").first).to_be_attached()
     expect(page.locator("mjx-merror, details[open]")).to_have_count(0)
@@ -113,7 +117,6 @@ def test_a_lesson_reads_well_unrun_and_its_gate_can_be_set_by_hand(browser, serv
     lab.type_text(explorer, "rhyme out")
     assert (lab.shades(explorer) > 0.5).tolist() == [char in "aeiou" for char in "rhyme out"]
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-    page.close()
 
 
 def test_the_highlighter_colours_what_is_typed_and_keeps_it_as_text(page):
