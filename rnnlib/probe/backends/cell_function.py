@@ -1,6 +1,6 @@
 """The outputs of a network of cells at one step, as a function of its input."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +9,13 @@ from rnnlib.probe.backends import backprop
 from rnnlib.probe.inputs import Inputs, Text
 from rnnlib.probe.run import Run, Target
 
-if TYPE_CHECKING:
-    from rnnlib.probe.backends.cells import CellModel
-
 BATCH_STATES = 2_000_000  # steps times units times sequences, which bounds the memory in use
 
 
 class CellFunction:
-    """The `OutputFunction` of a `CellModel`."""
+    """The `OutputFunction` of a `CellModel`, whose module imports this one."""
 
-    def __init__(self, model: "CellModel", run: Run, position: int) -> None:
+    def __init__(self, model: Any, run: Run, position: int) -> None:
         self._model, self._inputs, self._position = model, run.inputs, position
         self._stop = len(run.inputs) if model.network.is_bidirectional else position + 1
         top = run.traces[-1]
