@@ -22,10 +22,7 @@ class Replay:
     """`Snapshots` as they stand now: those that are taken later do not move the slider."""
 
     def __init__(self, snapshots: Snapshots, adapt: Callable[[Any], Model], raw: Any) -> None:
-        if not len(snapshots):
-            raise ValueError(
-                "These Snapshots are empty. Call take(step, loss) as the model trains."
-            )
+        snapshots.expect_replayable()
         self._snapshots, self._adapt, self.steps = copy.copy(snapshots), adapt, snapshots.steps
         self._raw = raw
         self._losses = {step: loss for step, loss in snapshots.curve if np.isfinite(loss)}
