@@ -118,6 +118,7 @@ def test_the_library_works_with_the_course_absent():
     code = """
 import sys; sys.modules["rnncourse"] = None
 import rnnlib, rnnlib.cli, rnnlib.text.highlighting
+assert rnnlib.load("tolstoy") and "torch._dynamo" not in sys.modules  # which takes a second
 training = rnnlib.nn.Training(rnnlib.text.PARROT, steps=3)
 assert len(list(training)) == 3 and "f" in rnnlib.trace(training.model, "a parrot")
 assert rnnlib.explore(training.model, "a parrot").picture().caption

@@ -12,6 +12,7 @@ from typing import Any
 import safetensors.torch
 import torch
 from filelock import FileLock, Timeout
+from torch.overrides import TorchFunctionMode
 
 from rnnlib.files import describe_error, save_backup, write_atomically
 from rnnlib.nn.language_model import LanguageModel
@@ -145,6 +146,13 @@ def _expect_our_format(file: Path, metadata: dict[str, str]) -> None:
         )
 
 
+class _SkipNormalInit(TorchFunctionMode):
+    """On the meta device `normal_` has nothing to fill, yet takes a second to load the compiler."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return None if func is torch.nn.init.normal_ else func(*args, **(kwargs or {}))
+
+
 def _rebuild(metadata: dict[str, str], weights: dict[str, Any]) -> LanguageModel:
     tokens, config = json.loads(metadata["tokens"]), json.loads(metadata["config"])
     unit: Any = metadata["unit"]
@@ -163,7 +171,7 @@ def _rebuild(metadata: dict[str, str], weights: dict[str, Any]) -> LanguageModel
     mismatch = ValueError("its weights do not fit its configuration")
     if config["layers"] > len(weights):
         raise mismatch
-    with torch.device("meta"):  # takes no memory, whatever sizes the file claims
+    with torch.device("meta"), _SkipNormalInit():  # takes no memory, whatever sizes the file claims
         model = LanguageModel(vocabulary, **config)
     shapes = {name: value.shape for name, value in model.state_dict().items()}
     if shapes != {name: value.shape for name, value in weights.items()}:
