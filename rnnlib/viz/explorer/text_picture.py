@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
-from matplotlib.patches import Rectangle
 
 from rnnlib.arrays import Array, expect_shape
 from rnnlib.probe import Trace
@@ -68,11 +68,13 @@ class ColouredText:
     def draw(self, axes: Axes, title: str) -> ScalarMappable:
         """Draw the text, and return its colour scale."""
         scale, values = self.scale(len(self.layout)), np.nan_to_num(self.values[: len(self.layout)])
-        for (column, line, token), value in zip(self.layout, values, strict=True):
-            colour: Any = scale.to_rgba(value)
-            axes.add_patch(Rectangle((column, line), len(token), 0.92, fc=colour, alpha=0.85))
-            centre = (column + len(token) / 2, line + 0.68)
-            axes.text(*centre, token, ha="center", family="monospace", size=10)
+        boxes = []
+        for left, top, token in self.layout:
+            right, bottom = left + len(token), top + 0.92
+            boxes.append([(left, top), (right, top), (right, bottom), (left, bottom)])
+            centre = ((left + right) / 2, top + 0.68)
+            axes.text(*centre, token, ha="center", family="monospace", size=10, in_layout=False)
+        axes.add_collection(PolyCollection(boxes, facecolors=scale.to_rgba(values), alpha=0.85))
         axes.set(xlim=(0, COLUMNS), ylim=(self.lines, 0))
         axes.axis("off")
         axes.set_title(title, loc="left", size=10)
