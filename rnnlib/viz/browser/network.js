@@ -3,6 +3,7 @@
 import { range, typed } from "../formats.js";
 
 const sigmoid = (a) => 1 / (1 + Math.exp(-a));
+const tanh = (a) => 2 * sigmoid(2 * a) - 1; // faster than Math.tanh
 
 // Signals are kept in 32 bits. Gradients need 64, since they may vanish.
 export function vector(length, entry, Kind = Float64Array) {
@@ -85,10 +86,10 @@ const CELLS = {
       const size = before.h.length, sum = (block, k) => a[block * size + k] + u[block * size + k];
       const i = make("i", (k) => sigmoid(sum(0, k)));
       const f = make("f", (k) => sigmoid(sum(1, k)));
-      const g = make("g", (k) => Math.tanh(sum(2, k)));
+      const g = make("g", (k) => tanh(sum(2, k)));
       const o = make("o", (k) => sigmoid(sum(3, k)));
       const c = make("c", (k) => f[k] * before.c[k] + i[k] * g[k]);
-      const h = make("h", (k) => o[k] * Math.tanh(c[k]));
+      const h = make("h", (k) => o[k] * tanh(c[k]));
       return { i, f, g, o, c, h };
     },
     backward(d, { i, f, g, o, c }, before, make) {
@@ -111,7 +112,7 @@ const CELLS = {
       const size = before.h.length, recalled = u.slice(2 * size);
       const r = make("r", (k) => sigmoid(a[k] + u[k]));
       const z = make("z", (k) => sigmoid(a[size + k] + u[size + k]));
-      const n = make("n", (k) => Math.tanh(a[2 * size + k] + r[k] * recalled[k]));
+      const n = make("n", (k) => tanh(a[2 * size + k] + r[k] * recalled[k]));
       const h = make("h", (k) => z[k] * before.h[k] + (1 - z[k]) * n[k]);
       return { r, z, n, h, recalled };
     },

@@ -271,14 +271,12 @@ class Session:
         return inputs
 
 
-def _have_one_head(*models: Model) -> bool:
+def _have_one_head(one: Model, other: Model) -> bool:
     """Compare two heads on random states, since those of a run may be 0 where the heads differ."""
-    answers = []
-    for cells in (model.cells for model in models):
-        assert cells  # no other model resumes a run
-        hs = np.random.default_rng(0).uniform(-1, 1, (8, cells.network.width_of("h")))
-        answers.append(cells.head(hs) if cells.head else [])
-    return np.array_equal(*answers)
+    assert one.cells and other.cells  # no other model resumes a run
+    hs = np.random.default_rng(0).uniform(-1, 1, (8, one.cells.network.width_of("h")))
+    ours, theirs = (head(hs) if head else [] for head in (one.cells.head, other.cells.head))
+    return np.array_equal(ours, theirs)
 
 
 def _first_nan(traces: Sequence[Trace], start: int) -> int | None:
