@@ -51,7 +51,7 @@ class Run {
     while (steps.length < length) {
       const t = steps.length;
       steps.push(model.step(this.ids[t], steps.at(-1) ?? network.zeros(), t, this.edits));
-      const chances = network.head && softmax(network.logits(steps[t]));
+      const chances = network.head && new Float32Array(softmax(network.logits(steps[t])));
       this.said.push(chances && { chances, best: likeliest(chances) });
       yield;
     }

@@ -117,6 +117,20 @@ def test_the_properties_and_the_search_agree_with_python(open_page, model):
         assert abs(ours["untrained"][0][1]) < 0.9 and ours["untrained"][0] != ours["trained"][0]
 
 
+def test_after_any_typing_the_view_holds_what_a_fresh_run_gives(open_page):
+    model, rng, text = lively(LanguageModel(LETTERS, 3, seed=0)), np.random.default_rng(0), "Go on"
+    page = open_page(explore(model, text))
+    for _ in range(12):
+        start, stop = sorted(rng.integers(1, len(text) + 1, 2))
+        text = text[:start] + "".join(rng.choice(list("so 🦜é"), rng.integers(4))) + text[stop:]
+        page.get_by_label("Text to read").fill(text)
+        page.wait_for_function("text => app.reading.tokens.join('') === text", arg=text)
+        fresh = explore(model, text, signal="surprise")
+        assert page.evaluate("app.reading.unknown") == fresh.reading["unknown"]
+        close(page.evaluate(IN_THE_PAGE, "c")[0], fresh.trace["c"][:, 0], atol=1e-4)
+        close(np.array(page.evaluate(GUESSES)[2], float), fresh.coloured_text().values, atol=1e-3)
+
+
 def test_samples_follow_the_models_probabilities(open_page):
     model, speech = load("tolstoy"), 'Anna smiled. "I do not know where he has gone,'
     page = open_page(explore(model, speech))
