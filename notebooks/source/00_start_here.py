@@ -35,10 +35,20 @@ Press **Play**, above. Where does the text turn purple, and where does it turn b
 
 # %% [markdown]
 r"""
-You will understand the curves and the diagram by lesson 10. For now, watch the colours. Click the text box, and type a sentence with somebody speaking. Leave out the closing quotation mark, and see how long the purple lasts.
+You will understand the curves and the diagram by lesson 10. For now, watch the colours. In the text box, select all and replace it with `She said, "Come in`. Go on typing, and see how long the purple lasts. Then close the quotation. (A quotation mark at the very start of a text hardly works: the network knows an opening mark by the space or line break before it.)
 
 Unit 135 records whether someone is speaking. The network learned this because it helps to guess the closing quotation mark. Choose another unit in the *unit* box: most look like noise.
+"""
 
+# %% tags=["claim"]
+from rnnlib import trace
+
+starts = ['She said, "', ' "', '\n"', '"']
+*opened, bare = (trace(model, start + "Come in and sit")["c"][-1, 0, 135] for start in starts)
+assert max(opened) < -0.8 and abs(bare) < 0.4
+
+# %% [markdown]
+r"""
 ## Change its memory
 
 The next cell stops the network at a comma, while Anna is speaking. Bars show what it expects next. A closing quotation mark is high on the list. Beneath the bars is what it would go on to write.

@@ -30,7 +30,7 @@ READS_PADDING = r"eq|ne|[gl][te]|bool|sign|is(in|nan|finite)|.*nonzero|any|logic
 # With only these, a loss cannot pick the right pairs out of a table of differences.
 PLAIN_LOSS = {"abs", "pow", "square", "sqrt", "mean", "sum"}
 READ_H_N = (
-    "For one vector an example, take h_n[-1] or, from a bidirectional layer, "
+    "To sum up each example in one vector, take h_n[-1] or, from a bidirectional layer, "
     "torch.cat([h_n[-2], h_n[-1]], 1)."
 )
 
@@ -298,9 +298,10 @@ CHECKS = {
     ),
     "padding-changes-output": Check(
         padding_changes_output,
-        "The likely cause is output[:, -1], pooling or attention with no mask, or a backward layer "
-        "that starts in the padding. Pad at the end, pack the batch with pack_padded_sequence, and "
-        f"mask the padding in any pooling or attention. {READ_H_N}",
+        "The likely cause is that output[:, -1], or a backward layer, reads the padding. Pad at "
+        "the end, and give the layer pack_padded_sequence(x, lengths, enforce_sorted=False), with "
+        f"batch_first=True if the layer has it. {READ_H_N} Any pooling or attention needs a mask "
+        "too. Then diagnose again, with call=lambda x: model(x, lengths).",
         15,
         unless=("random-in-eval",),
     ),

@@ -1,5 +1,6 @@
 """`diagnose`: experiments that find the bugs which raise no error, and their report."""
 
+import inspect
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -36,10 +37,11 @@ class Report:
         return len(self.findings)
 
     def __repr__(self) -> str:
-        nothing = f"Found nothing in the {len(self.passed)} of {len(CHECKS)} checks that were made."
+        nothing = f"Found nothing, but made only {len(self.passed)} of the {len(CHECKS)} checks."
+        nothing = nothing if self.not_checked else "Found nothing."
         lines = [f"Found {code}: {message}" for code, message in self] or [nothing]
-        lines += [f"Passed: {', '.join(self.passed)}."] * bool(self.passed)
         lines += [f"Not checked, {code}: {why}" for code, why in self.not_checked.items()]
+        lines += [f"Passed: {', '.join(self.passed)}."] * bool(self.passed)
         wrapper = textwrap.TextWrapper(80, subsequent_indent="    ", break_on_hyphens=False)
         return "\n".join(map(wrapper.fill, lines))
 
@@ -89,6 +91,8 @@ def diagnose(
             f"lengths should be {size} numbers of 1 or more, one for each example along "
             f"batch_dim={batch_dim}."
         )
+    if call is None and inspect.ismethod(model.forward):  # a scripted one has no signature
+        _expect_one_argument(model)
     report = Report()
     with RandomState().replayed(), torch.inference_mode(False):
         batch, call = batch.detach().clone(), model if call is None else call
@@ -105,3 +109,13 @@ def diagnose(
             except Undecided as reason:
                 report.not_checked[code] = str(reason)
     return report
+
+
+def _expect_one_argument(model: nn.Module) -> None:
+    others = list(inspect.signature(model.forward).parameters.values())[1:]
+    named = (each for each in others if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
+    if needed := ", ".join(each.name for each in named if each.default is each.empty):
+        raise TypeError(
+            f"This model's forward needs {needed} as well as the batch, and diagnose gives it only "
+            f"the batch. Add call=lambda x: model(x, {needed})."
+        )

@@ -275,8 +275,8 @@ def _have_one_head(one: Model, other: Model) -> bool:
     """Compare two heads on random states, since those of a run may be 0 where the heads differ."""
     assert one.cells and other.cells  # no other model resumes a run
     hs = np.random.default_rng(0).uniform(-1, 1, (8, one.cells.network.width_of("h")))
-    ours, theirs = (head(hs) if head else [] for head in (one.cells.head, other.cells.head))
-    return np.array_equal(ours, theirs)
+    ours, theirs = one.cells.head, other.cells.head
+    return np.array_equal(ours(hs), theirs(hs)) if ours and theirs else ours is theirs
 
 
 def _first_nan(traces: Sequence[Trace], start: int) -> int | None:

@@ -369,7 +369,7 @@ def test_every_check_can_pass():
 def test_the_report_names_the_arguments_that_it_lacked():
     model, x, options = case()
     text = " ".join(repr(diagnose(model, x, **options)).split())
-    assert text.startswith("Found nothing in the 6 of 11 checks that were made. Passed: non-finite")
+    assert text.startswith("Found nothing, but made only 6 of the 11 checks. Not checked, ")
     assert all(f"Give {name}=" in text for name in ("causal", "lengths", "loss"))
 
 
@@ -460,3 +460,27 @@ def test_bad_arguments_are_refused(change, message):
     model, x, options = case()
     with pytest.raises((TypeError, ValueError), match=message):
         diagnose(**{"model": model, "batch": x} | options | change)
+
+
+def test_the_advice_on_padding_works_when_it_is_followed_to_the_letter():
+    class Padded(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.gru = nn.GRU(3, 4, batch_first=True)
+
+        def forward(self, x):
+            return self.gru(x)[0][:, -1]
+
+    class Packed(Padded):
+        def forward(self, x, lengths, *unused, scale=1):
+            pack = nn.utils.rnn.pack_padded_sequence
+            return self.gru(pack(x, lengths, enforce_sorted=False, batch_first=True))[1][-1]
+
+    torch.manual_seed(0)
+    lengths, model = torch.tensor([3, 6, 4]), Packed()
+    x = torch.randn(3, 6, 3) * (torch.arange(6) < lengths[:, None])[..., None]
+    (finding,) = diagnose(Padded(), x, batch_dim=0, lengths=lengths)
+    assert "enforce_sorted=False" in finding.message and "call=lambda" in finding.message
+    with pytest.raises(TypeError, match=r"Add call=lambda x: model\(x, lengths\)\."):
+        diagnose(model, x, batch_dim=0, lengths=lengths)
+    assert not diagnose(model, x, batch_dim=0, lengths=lengths, call=lambda x: model(x, lengths))
