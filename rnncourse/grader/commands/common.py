@@ -32,6 +32,7 @@ def lock_and_migrate(folder: ClassFolder) -> Iterator[None]:
 def find_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = None) -> str:
     """Return the key of the student with this id, name or address, among `keys` or the class."""
     people = People(folder)
+    absent = "is not a student here" if keys is None else "is nobody who has handed this in"
     if keys is None:
         folders = folder.submitted.glob("*")
         keys = sorted({*people.roster, *people.others, *(each.name for each in folders)})
@@ -40,7 +41,7 @@ def find_student(folder: ClassFolder, wanted: str, keys: Sequence[str] | None = 
     if len(found) != 1:
         closest = found or people.closest(wanted, keys)
         choice = sanitise("; ".join(str(people[key]) for key in closest))
-        problem = "fits several students" if found else "is not a student here"
+        problem = "fits several students" if found else absent
         raise CourseError(f"{wanted!r} {problem}. Give an id. The closest: {choice or 'nobody'}.")
     return found[0]
 

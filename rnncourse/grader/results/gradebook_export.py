@@ -96,13 +96,20 @@ def _match_student(row: GradeRow, index: StudentIndex) -> Student | None:
     fits = [found for found in map(index.lookup, labels) if found]
     names = [student.name, *(each.name for each in set().union(*fits) | index.with_account(origin))]
     is_own = not origin.name or any(names_agree(origin.name, name) for name in names if name)
+    has_only_a_number = not fits
     if is_own and origin.platform == MOODLE and any(each.participant for each in index.students):
         fits.append(index.with_account(origin))
     user = student.canvas or origin.canvas_user * is_own
     if user and any(each.canvas for each in index.students):
         fits.append({each for each in index.students if each.canvas == user})
     agreed = set.intersection(*fits) if fits else set()
+    if has_only_a_number:
+        agreed = {each for each in agreed if _may_be_called(each, student.name, origin.name)}
     return agreed.pop() if len(agreed) == 1 else None
+
+
+def _may_be_called(listed: Student, *names: str) -> bool:
+    return not listed.name or any(names_agree(name, listed.name) for name in names if name)
 
 
 def _maximum(table: Table, column: int, row: list[str]) -> str:

@@ -51,3 +51,17 @@ def test_a_grade_goes_to_no_row_by_guess(tmp_path):
     ):
         filled = fill_gradebook(read_table(file), "a1_rnn", rows)
         assert filled.content == file.read_bytes() and len(filled.remarks) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("platform", "file", "canvas"),
+    [
+        ("Canvas", "{}_11_7001_a.ipynb", "11"),
+        ("French", "{}_501_assignsubmission_file_a.ipynb", ""),
+    ],
+)
+def test_an_accounts_number_needs_the_name_to_agree(platform, file, canvas, tmp_path):
+    (path := tmp_path / "grades.csv").write_text(FILES[platform][0].format(""), encoding="utf-8")
+    for name, grades in {"teamred": 0, "onezoe": 1}.items():
+        rows = [row(Student("x", name, canvas=canvas), file.format(name))]
+        assert fill_gradebook(read_table(path), "a1_rnn", rows).grades == grades
