@@ -298,10 +298,11 @@ CHECKS = {
     ),
     "padding-changes-output": Check(
         padding_changes_output,
-        "The likely cause is that output[:, -1], or a backward layer, reads the padding. Pad at "
-        "the end, and give the layer pack_padded_sequence(x, lengths, enforce_sorted=False), with "
-        f"batch_first=True if the layer has it. {READ_H_N} Any pooling or attention needs a mask "
-        "too. Then diagnose again, with call=lambda x: model(x, lengths).",
+        "The likely cause is that the layer reads the padding, which changes its last output and "
+        "h_n. Pad at the end, and pack the layer's input with nn.utils.rnn.pack_padded_sequence"
+        "(inputs, lengths, enforce_sorted=False), adding batch_first=True if the layer has it. "
+        f"{READ_H_N} Any pooling or attention needs a mask too. Then diagnose again, with "
+        "call=lambda x: model(x, lengths).",
         15,
         unless=("random-in-eval",),
     ),

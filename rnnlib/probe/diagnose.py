@@ -37,8 +37,7 @@ class Report:
         return len(self.findings)
 
     def __repr__(self) -> str:
-        nothing = f"Found nothing, but made only {len(self.passed)} of the {len(CHECKS)} checks."
-        nothing = nothing if self.not_checked else "Found nothing."
+        nothing = f"Found nothing. {len(self.passed)} of the {len(CHECKS)} checks were made."
         lines = [f"Found {code}: {message}" for code, message in self] or [nothing]
         lines += [f"Not checked, {code}: {why}" for code, why in self.not_checked.items()]
         lines += [f"Passed: {', '.join(self.passed)}."] * bool(self.passed)

@@ -369,7 +369,7 @@ def test_every_check_can_pass():
 def test_the_report_names_the_arguments_that_it_lacked():
     model, x, options = case()
     text = " ".join(repr(diagnose(model, x, **options)).split())
-    assert text.startswith("Found nothing, but made only 6 of the 11 checks. Not checked, ")
+    assert text.startswith("Found nothing. 6 of the 11 checks were made. Not checked, ")
     assert all(f"Give {name}=" in text for name in ("causal", "lengths", "loss"))
 
 
