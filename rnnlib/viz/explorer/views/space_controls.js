@@ -64,7 +64,9 @@ export function spaceControls(app, refit) {
   const flow = select("Show the flow for", {}, () => choose({ flow: flow.value || null }));
   const colour = select("Colour of the points", {}, () => choose({ property: colour.value }));
   const legend = html("span", { class: "legend" });
-  const fit = button("Refit axes", refit, { title: `Fit the axes to the present ${reading.whole}` });
+  const fit = button("Refit axes", refit, {
+    title: `Fit the axes to the present ${reading.whole}`,
+  });
 
   function update() {
     const { reading } = app, chosen = space();
