@@ -16,8 +16,8 @@ from rnnlib.nn.calls import MODES, Call, expect_eager, recurrent_modules
 from rnnlib.probe.callers import Caller, find_caller
 from rnnlib.probe.edit import Edit, expect_unit
 from rnnlib.probe.joining import LatestCall
+from rnnlib.probe.recompute import run_stepwise, signals_of
 from rnnlib.probe.recording import RecordedBatch, Recording
-from rnnlib.probe.replay import run_stepwise, signals_of
 from rnnlib.probe.traces import index_among
 from rnnlib.taps import listeners, listening
 
