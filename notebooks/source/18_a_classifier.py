@@ -561,7 +561,7 @@ reveal(
 
 # %% [markdown]
 r"""
-Most of these faulty models get over half of the words right, so accuracy is a poor test for bugs. A better one checks a rule that every sound model obeys, trained or not. One is that *a word's logits must not depend on the other words in its batch.*
+So accuracy is a poor test for bugs. A better one checks a rule that every sound model obeys, trained or not. One is that *a word's logits must not depend on the other words in its batch.*
 
 ### Exercise: `leaks`
 
